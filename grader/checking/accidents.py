@@ -1,0 +1,72 @@
+"""Putting into words what stopped a student's code: an exception, a hang, a crash or a typo."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from .failure import Failure
+
+Sources = Mapping[str, str]
+
+_PLAIN_WORDS = {
+    "SystemExit": "Your code called exit(). An answer should return its result.",
+    "EOFError": "Your code asked for input(), and nobody is there to type during a check.",
+    "MemoryError": "Your code ran out of memory. Look for something that grows without end.",
+}
+
+
+def raised(error: dict[str, Any], sources: Sources, home: str) -> Failure:
+    """An exception, with the student's own lines. `home` is the exercise's file."""
+    frames = _frames(error)
+    where = _innermost(frames, home)
+    if error["type"] == "NotImplementedError":
+        cause = f"It reached `raise NotImplementedError` in {error['origin']}."
+        return Failure(cause, status="error", where=where, origin=str(error["origin"]))
+    told = f"{error['type']}: {error['message']}".strip(": .")
+    cause = _PLAIN_WORDS.get(error["type"], f"Your code raised {told}.")
+    return Failure(cause, detail=_listing(frames, sources), status="error", where=where)
+
+
+def stopped(reply: dict[str, Any], sources: Sources, home: str, seconds: float) -> Failure:
+    if reply["stopped"] != "timeout":
+        cause = "Your code ended the Python process: it crashed, or it called os._exit."
+        return Failure(cause, status="error")
+    frames = _frames(reply)
+    cause = f"Your code was still running after {seconds:g} s. Look for a loop that never ends."
+    detail = _listing(frames, sources)
+    return Failure(cause, detail=detail, status="timeout", where=_innermost(frames, home))
+
+
+def unloadable(problem: dict[str, Any], sources: Sources) -> Failure:
+    """A definition that did not compile or is not there."""
+    file, line = str(problem["file"]), problem["line"]
+    if line is None:
+        cause = f"In {file}, {problem['message']}. Run its cell in the notebook to put it back."
+        return Failure(cause, status="error")
+    cause = f"Python could not read this definition. {problem['message']}."
+    detail = _listing([(file, int(line), "")], sources)
+    return Failure(cause, detail=detail, status="error", where=(file, int(line)))
+
+
+def note(problem: dict[str, Any]) -> str:
+    place = f"{problem['file']}:{problem['line']}" if problem["line"] else problem["file"]
+    return f"{place}: {problem['message']}. The rest of the file was checked without it."
+
+
+def _frames(holder: dict[str, Any]) -> list[tuple[str, int, str]]:
+    return [(str(file), int(line), str(name)) for file, line, name in holder.get("frames", [])]
+
+
+def _innermost(frames: list[tuple[str, int, str]], home: str) -> tuple[str, int] | None:
+    candidates = [frame for frame in frames if frame[0] == home] or frames
+    return candidates[-1][:2] if candidates else None
+
+
+def _listing(frames: list[tuple[str, int, str]], sources: Sources) -> str:
+    lines = []
+    for file, line, name in frames:
+        lines.append(f"{file}:{line}" + (f", in {name}" if name else ""))
+        lines += [
+            f"    {text.strip()[:200]}"
+            for text in sources.get(file, "").split("\n")[line - 1 : line]
+        ]
+    return "\n".join(lines)

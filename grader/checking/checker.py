@@ -1,0 +1,204 @@
+"""The one checker behind the terminal, the notebooks, pytest, nbgrader and batch grading."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..course import Exercise, Gradient, Kink, Probe, Property, all_exercises, find_exercise
+from . import accidents
+from .attempt import Attempt
+from .cases import Case, draw_case
+from .codec import decode
+from .diagnosis import HINT_FOR
+from .failure import Failure
+from .key import PUBLIC_SEED, AnswerKey, needs_key
+from .outputs import judge_property, judge_reference
+from .process import Limits, Worker
+from .results import Report, Verdict
+from .rules import judge_rule
+from .work import Work
+
+_OUTPUT_LIMIT = 2000
+_SHORTEST_IMPORT = 5  # Seconds. A tight limit for exercises must not fail a sound package.
+
+
+class Checker:
+    """Checks work against one key and seed. Keep it: the truths that it computes are reused.
+
+    Probes judged by reference outputs take their inputs from `key`, and the others from `seed`,
+    which is the key's unless given.
+    """
+
+    def __init__(
+        self, key: AnswerKey | None = None, seed: int | None = None, limits: Limits | None = None
+    ) -> None:
+        self.key = key or AnswerKey()
+        self.seed = self.key.seed if seed is None else seed
+        self.limits = limits or Limits()
+        self._cases: dict[tuple[str, str, int | None], Case | None] = {}
+
+    def check(
+        self, work: Work, exercises: Iterable[Exercise], worker: Worker | None = None
+    ) -> Report:
+        """A verdict for each exercise. A `worker` that is passed in must serve one student only."""
+        if worker is None:
+            with Worker(self.limits) as worker:
+                return self.check(work, exercises, worker)
+        asked = {exercise.id: exercise for exercise in exercises}
+        sitting = _Sitting(self, work, worker, asked)
+        with np.errstate(all="ignore"):
+            verdicts = [sitting.verdict(exercise) for exercise in asked.values()]
+        notes = list(dict.fromkeys(map(accidents.note, sitting.problems)))
+        return Report(self.seed, verdicts, notes, sitting.review)
+
+    def case(self, exercise: Exercise, probe: Probe) -> Case:
+        name = (exercise.id, probe.label, None)
+        if (case := self._cases.get(name)) is None:
+            keyed = needs_key(probe)
+            case = (
+                self.key.case(exercise, probe) if keyed else draw_case(exercise, probe, self.seed)
+            )
+            self._cases[name] = case
+        return case
+
+    def small_case(self, exercise: Exercise, probe: Probe, longest: int) -> Case | None:
+        """The probe with tiny inputs, which are public; None if it makes no sense that small."""
+        name = (exercise.id, probe.label, longest)
+        if name not in self._cases:
+            try:
+                self._cases[name] = draw_case(exercise, probe, PUBLIC_SEED, longest)
+            except Exception:
+                self._cases[name] = None
+        return self._cases[name]
+
+
+class _Sitting:
+    """One student's work in one worker."""
+
+    def __init__(
+        self, checker: Checker, work: Work, worker: Worker, asked: dict[str, Exercise]
+    ) -> None:
+        self.checker, self.work, self.worker, self.asked = checker, work, worker, asked
+        self.problems: list[dict[str, Any]] = []
+        self.review: list[str] = []
+        self._verdicts: dict[str, Verdict | None] = {}
+        self._loaded = False
+        self._fatal: Failure | None = None
+
+    def verdict(self, exercise: Exercise) -> Verdict:
+        if (verdict := self._verdicts.setdefault(exercise.id, None)) is None:
+            attempt = self._attempt(self.asked.get(exercise.id, exercise))
+            verdict = self._verdicts[exercise.id] = attempt.verdict(self._blockers(attempt))
+        return verdict
+
+    def _load(self, exercise: Exercise) -> None:
+        """Import the package in the worker. If that cannot be done, nothing can be checked."""
+        attempt = Attempt(exercise, max(self.checker.limits.seconds, _SHORTEST_IMPORT))
+        reply = self.worker.ask({"do": "load", "sources": dict(self.work.sources)}, attempt.seconds)
+        self._loaded = True
+        if failure := self._interpret(reply, None, attempt):
+            cause = f"The package could not be imported. {failure.cause}"
+            self._fatal = replace(failure, cause=cause)
+            self.review.append(cause)
+
+    def _attempt(self, exercise: Exercise) -> Attempt:
+        attempt = Attempt(exercise, self.checker.limits.seconds * exercise.patience)
+        if not self._fatal and not (self._loaded and self.worker.running):
+            self._load(exercise)
+        if self._fatal:
+            return replace(attempt, failure=self._fatal)
+        self._run_probes(attempt)
+        if attempt.failure:
+            if typo := self._typo(exercise):
+                return replace(attempt, failure=typo, probe=None)
+            attempt.failure = self._shrink(attempt, attempt.failure)
+        return attempt
+
+    def _run_probes(self, attempt: Attempt) -> None:
+        remaining = attempt.seconds
+        for probe in attempt.exercise.probes:
+            case = self.checker.case(attempt.exercise, probe)
+            start = time.monotonic()
+            reply = self.worker.ask(case.request, max(remaining, 0.1))
+            remaining -= time.monotonic() - start
+            attempt.record(probe, self._interpret(reply, case, attempt))
+            if attempt.is_worthless or not self.worker.running:
+                return
+
+    def _interpret(
+        self, reply: dict[str, Any], case: Case | None, attempt: Attempt
+    ) -> Failure | None:
+        """Judge a reply. Student code shares the worker, so a reply can hold anything at all."""
+        sources, home = self.work.sources, attempt.exercise.file
+        try:
+            if "stopped" in reply:
+                return accidents.stopped(reply, sources, home, attempt.seconds)
+            self._record(reply, attempt)
+            if "raised" in reply:
+                return accidents.raised(reply["raised"], sources, home)
+            if "mistake" in reply:
+                cause, code = reply["mistake"]
+                return Failure(str(cause)[:1000], code if code in HINT_FOR else "value")
+            return _judge(case, decode(reply["seen"])) if case else None
+        except (TypeError, ValueError, LookupError, AttributeError, RecursionError):
+            self.worker.close()
+            return Failure("Your code's result could not be read as arrays.", status="error")
+
+    def _record(self, reply: dict[str, Any], attempt: Attempt) -> None:
+        self.problems = [
+            {key: problem[key] for key in ("file", "line", "owner", "message")}
+            for problem in reply["problems"]
+        ]
+        attempt.output = (attempt.output + reply["output"])[:_OUTPUT_LIMIT]
+        file, line = reply.get("where") or ("", 0)
+        if file in self.work.sources:
+            attempt.where = (file, int(line))
+
+    def _typo(self, exercise: Exercise) -> Failure | None:
+        """What went wrong with this very definition when its file was loaded, if anything did."""
+        owners = (exercise.symbol, exercise.symbol.partition(".")[0])
+        for problem in self.problems:
+            if problem["file"] == exercise.file and problem["owner"] in owners:
+                return accidents.unloadable(problem, self.work.sources)
+        return None
+
+    def _shrink(self, attempt: Attempt, failure: Failure) -> Failure:
+        """The same mistake on the smallest inputs that show it."""
+        probe = attempt.probe
+        if not (isinstance(probe, Gradient | Kink) and failure.code and failure.detail):
+            return failure
+        # With axes of length 2, a factor of n could not be told from a factor of 2.
+        for longest in (3,) if failure.code == "scale" else (2, 3):
+            case = self.checker.small_case(attempt.exercise, probe, longest)
+            if case is None or not self.worker.running:
+                continue
+            reply = self.worker.ask(case.request, min(attempt.seconds, 2))
+            small = self._interpret(reply, case, replace(attempt))
+            if small and small.code == failure.code:
+                return replace(small, evidence=failure.evidence)
+        return failure
+
+    def _blockers(self, attempt: Attempt) -> list[str]:
+        """The failing exercises at the root of this one's failure."""
+        if attempt.failure is None or self._fatal or attempt.is_stub:
+            return []
+        names = list(attempt.exercise.needs)
+        reached = attempt.failure.origin
+        if reached and any(exercise.id == reached for exercise in all_exercises()):
+            names.append(reached)
+        # An exercise that is still being judged maps to None, and cannot block its own need.
+        needs = [self.verdict(find_exercise(n)) for n in names if self._verdicts.get(n, True)]
+        roots = (need.blocked_by or [need.id] for need in needs if not need.passed)
+        return list(dict.fromkeys(name for names in roots for name in names))
+
+
+def _judge(case: Case, seen: Any) -> Failure | None:
+    if case.upstreams:
+        return judge_rule(case, seen)
+    judge = judge_property if isinstance(case.probe, Property) else judge_reference
+    return judge(case, seen)

@@ -1,0 +1,131 @@
+"""Naming a mistake from how a wrong array relates to the true one. No solution is consulted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..course.inputs import Array
+from .failure import number, position
+
+# The diagnoses in order of precedence, each with the level of hint that helps most.
+HINT_FOR = {
+    "forward-changed": 1,
+    "arity": 2,
+    "mutates-input": 1,
+    "shape": 2,
+    "non-finite": 3,
+    "zero": 1,
+    "upstream-ignored": 1,
+    "not-linear": 1,
+    "sign": 3,
+    "scale": 3,
+    "diagonal-only": 3,
+    "value": 3,
+}
+CODES = tuple(HINT_FOR)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A student's array beside the true one, of the same shape.
+
+    Attributes:
+        name: what they are, to open a sentence: "Your gradient for b".
+        constants: numbers that a wrong factor might be, each with its name.
+    """
+
+    name: str
+    yours: Array
+    true: Array
+    rtol: float
+    atol: float
+    constants: Sequence[tuple[str, float]] = field(default_factory=tuple)
+
+    def wrong(self, other: Array | None = None) -> Array:
+        """Where yours differs from the truth, or from `other`."""
+        true = self.true if other is None else other
+        with np.errstate(all="ignore"):
+            close = np.abs(self.yours - true) <= self.atol + self.rtol * np.abs(true)
+        same = (self.yours == true) | (np.isnan(self.yours) & np.isnan(true))
+        return np.asarray(~((close & np.isfinite(true)) | same))
+
+    def equals(self, other: Array) -> bool:
+        return not self.wrong(other).any()
+
+
+def diagnose(c: Comparison) -> tuple[str, str]:
+    """The code and cause for arrays that differ, from those that need only the two arrays."""
+    bad = ~np.isfinite(c.yours) & np.isfinite(c.true)
+    if bad.any():
+        index = tuple(np.argwhere(bad)[0])
+        what = "NaN" if np.isnan(c.yours[index]) else "infinite"
+        return "non-finite", (
+            f"{c.name} is {what}{_at(index)}, where the true value is {number(c.true[index])}. "
+            "Look for a step that overflows, or that divides by zero."
+        )
+    if np.abs(c.yours).max() <= 1e-11 * np.abs(c.true).max():
+        return "zero", f"{c.name} is zero{' everywhere' * (c.true.size > 1)}, and should not be."
+    if c.equals(-c.true):
+        return "sign", f"{c.name} has the wrong sign: it is the negative of the true one."
+    if (factor := _common_factor(c)) is not None:
+        named = _name_factor(factor, c.constants)
+        return "scale", f"{c.name} is {number(factor, 6)} times the true one throughout.{named}"
+    return "value", worst_element(c)
+
+
+def worst_element(c: Comparison) -> str:
+    wrong = c.wrong()
+    error = np.where(wrong, np.nan_to_num(np.abs(c.yours - c.true), nan=np.inf), -1)
+    index = np.unravel_index(np.argmax(error), error.shape)
+    yours, true = c.yours[index], c.true[index]
+    digits = next((n for n in range(4, 17) if number(yours, n - 1) != number(true, n - 1)), 17)
+    pair = f"{number(yours, digits)}, where the true value is {number(true, digits)}."
+    if wrong.size == 1:
+        return f"{c.name} is {pair}"
+    count = f"{wrong.sum()} of its {wrong.size} elements"
+    return f"{c.name} is wrong in {count}. The worst{_at(index)} is {pair}"
+
+
+def named_constants(
+    arguments: Sequence[tuple[str, Any]], shapes: Sequence[tuple[str, tuple[int, ...]]]
+) -> list[tuple[str, float]]:
+    """The numbers that students leave out or put in twice: arguments, 2, and counts."""
+    constants = [(f"the argument {name}", v) for name, v in arguments if type(v) in (int, float)]
+    constants = [pair for pair in constants if "axis" not in pair[0]]
+    constants.append(("", 2))
+    for name, shape in shapes:
+        constants.append((f"the number of elements of {name}", int(np.prod(shape))))
+        constants += [(f"the length of axis {i} of {name}", n) for i, n in enumerate(shape)]
+    return constants
+
+
+def _at(index: tuple[Any, ...]) -> str:
+    return f" at {position(index)}" if index else ""
+
+
+def _common_factor(c: Comparison) -> float | None:
+    """The constant that yours is off by. One element alone is off by some constant, always."""
+    if np.count_nonzero(np.abs(c.true) > 100 * c.atol) < 2 or not np.isfinite(c.true).all():
+        return None
+    largest = np.unravel_index(np.argmax(np.abs(c.true)), c.true.shape)
+    factor = float(c.yours[largest] / c.true[largest])
+    if abs(factor - 1) < 1e-4 or factor == 0:
+        return None
+    rescaled = Comparison(c.name, np.asarray(c.yours / factor), c.true, c.rtol, c.atol)
+    return factor if rescaled.equals(c.true) else None
+
+
+def _name_factor(factor: float, constants: Sequence[tuple[str, float]]) -> str:
+    sign = ", and its sign is wrong too" if factor < 0 else ""
+    for name, value in constants:
+        if abs(value) in (0, 1):
+            continue
+        n = f"{number(abs(value), 6)}"
+        source = f", where {n} is {name}" if name else ""
+        if abs(abs(factor / value) - 1) < 1e-4:
+            return f" That is a factor of {n} too much{source}{sign}."
+        if abs(abs(factor * value) - 1) < 1e-4:
+            return f" That is 1/{n}{source}{sign}."
+    return ""

@@ -1,0 +1,70 @@
+"""One probe's failure, and the way its example is laid out."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..course import Wrt
+from .results import Evidence, Status
+
+_LARGEST_SHOWN = 36
+_MOST_ROWS = 12
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a probe failed.
+
+    Attributes:
+        cause: what is wrong, in a sentence or two.
+        code: its diagnosis, if it has one.
+        detail: an example or a traceback, in lines.
+        where: the file and line that raised.
+        origin: the function whose stub was reached.
+    """
+
+    cause: str
+    code: str | None = None
+    detail: str = ""
+    status: Status = "failed"
+    evidence: Evidence | None = None
+    where: tuple[str, int] | None = None
+    origin: str | None = None
+
+
+def table(rows: Iterable[tuple[str, Any]]) -> str:
+    """`name = value` lines with the signs aligned. A long list keeps its start and its end."""
+    rows = list(rows)
+    if len(rows) > _MOST_ROWS:
+        rows = rows[: _MOST_ROWS - 3] + rows[-3:]
+    width = max((len(name) for name, _ in rows), default=0)
+    hanging = "\n" + " " * (width + 3)
+    return "\n".join(f"{name:>{width}} = " + show(v).replace("\n", hanging) for name, v in rows)
+
+
+def show(value: Any) -> str:
+    if isinstance(value, Wrt):
+        value = value.data
+    if isinstance(value, np.ndarray):
+        if value.size > _LARGEST_SHOWN:
+            return f"an array of shape {value.shape}"
+        width = max((len(number(x)) for x in value.flat), default=0)
+        text = np.array2string(
+            value,
+            separator=", ",
+            max_line_width=80,
+            formatter={"float_kind": lambda x: number(x).rjust(width)},
+        )
+        return text.replace("\n\n", "\n")
+    text = number(value) if isinstance(value, float) else repr(value)
+    return text if len(text) <= 160 else f"{text[:160]}…"
+
+
+def number(x: Any, digits: int = 4) -> str:
+    return f"{float(x) + 0.0:.{digits}g}"
+
+
+def position(index: tuple[Any, ...]) -> str:
+    return f"[{', '.join(str(int(i)) for i in index)}]"

@@ -1,0 +1,126 @@
+"""What a check finds: a verdict for each exercise, gathered in a report."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, Literal
+
+from .. import __version__
+from ..errors import check_format
+
+if TYPE_CHECKING:
+    from ..course.inputs import Array
+
+FORMAT = 1
+
+Status = Literal["passed", "failed", "todo", "error", "timeout", "blocked"]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The arrays behind a failure, from which a picture can be drawn.
+
+    Attributes:
+        name: what they are, such as "the gradient for b".
+        yours, true: their shapes differ when that is the mistake.
+        x, upstream: for an elementwise op, its input and `g`, both shaped like `true`.
+        history: for a result in named parts, all of yours and all of the true ones.
+    """
+
+    name: str
+    yours: Array
+    true: Array
+    x: Array | None = None
+    upstream: Array | None = None
+    history: tuple[dict[str, Any], dict[str, Any]] | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The outcome of one exercise.
+
+    Attributes:
+        diagnosis: the kind of mistake, such as "shape".
+        probe: the label of the first probe that failed.
+        message: plain text. A paragraph says what is wrong; indented lines that follow it hold
+            an example or a traceback, and are best shown in a fixed-width font.
+        line: the line that raised, or else the first line of the rule.
+        probes: whether each probe passed, by label. Those that never ran are left out.
+        hint: the level of hint, 1 to 3, that best fits what was seen.
+        output: the start of what the student's code printed.
+    """
+
+    id: str
+    unit: str
+    status: Status
+    score: float
+    max_score: float
+    diagnosis: str | None = None
+    probe: str | None = None
+    blocked_by: list[str] = field(default_factory=list)
+    message: str = ""
+    file: str = ""
+    line: int | None = None
+    probes: dict[str, bool] = field(default_factory=dict)
+    hint: int | None = None
+    output: str = ""
+    evidence: Evidence | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "passed"
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _STORED}
+
+    @staticmethod
+    def from_json(data: dict[str, Any]) -> Verdict:
+        return Verdict(**{name: data[name] for name in _STORED if name in data})
+
+
+_STORED = [entry.name for entry in fields(Verdict) if entry.name != "evidence"]
+
+
+@dataclass(frozen=True)
+class Report:
+    """The verdicts of one check.
+
+    Attributes:
+        notes: what was forgiven in order to load the student's package.
+        review: reasons for a person to look before the score is trusted.
+    """
+
+    seed: int
+    exercises: list[Verdict]
+    notes: list[str] = field(default_factory=list)
+    review: list[str] = field(default_factory=list)
+
+    @property
+    def score(self) -> float:
+        return round(sum(verdict.score for verdict in self.exercises), 6)
+
+    @property
+    def max_score(self) -> float:
+        return round(sum(verdict.max_score for verdict in self.exercises), 6)
+
+    @property
+    def passed(self) -> bool:
+        return all(verdict.passed for verdict in self.exercises)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "version": __version__,
+            "seed": self.seed,
+            "score": self.score,
+            "max_score": self.max_score,
+            "exercises": [verdict.to_json() for verdict in self.exercises],
+            "notes": self.notes,
+            "review": self.review,
+        }
+
+    @staticmethod
+    def from_json(data: dict[str, Any]) -> Report:
+        check_format(data.get("format"), FORMAT, "This result")
+        verdicts = [Verdict.from_json(entry) for entry in data["exercises"]]
+        return Report(data["seed"], verdicts, data.get("notes", []), data.get("review", []))

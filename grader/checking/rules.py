@@ -1,0 +1,264 @@
+"""Judging an op's backward rule from what the worker saw it do."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..course import Extreme
+from ..course.inputs import Array
+from .cases import MIX, Case
+from .diagnosis import CODES, Comparison, diagnose, named_constants, worst_element
+from .failure import Failure, number, position, table
+from .numerical import ATOL, RTOL
+from .results import Evidence
+
+# For each upstream gradient, the gradient for each of the call's `Wrt`s.
+Runs = list[list[Array]]
+
+_SLOPE_TOLERANCE = 1e-4
+
+
+def judge_rule(case: Case, seen: dict[str, Any]) -> Failure | None:
+    if failure := _forward(case, seen) or _arity(case, seen) or _mutation(case, seen):
+        return failure
+    if failure := _shapes(case, seen):
+        return failure
+    runs = [_by_input(case, seen["parents"], run) for run in seen["runs"]]
+    if len(runs) != len(case.upstreams):
+        raise ValueError("the worker left out a run")
+    return _subgradient(case, runs) if case.slopes else _values(case, runs, case.expected)
+
+
+def _forward(case: Case, seen: dict[str, Any]) -> Failure | None:
+    assert case.value is not None
+    value, problem = seen["value"], ""
+    if value is None:
+        problem = f"it returns a {seen['returned']} that has no backward rule"
+    elif value.shape != case.value.shape:
+        problem = f"its result has shape {value.shape}, where the original's has {case.value.shape}"
+    elif Comparison("", value, case.value, 1e-7, 1e-9).wrong().any():
+        problem = "its result differs from the original's"
+    elif set(seen["parents"]) - {None} != set(range(len(case.inputs))):
+        problem = "its result should be one node, whose parents are the op's own inputs"
+    if not problem:
+        return None
+    cause = (
+        f"The given forward pass has been altered: {problem}. Put it back as it was, and write "
+        "only inside `backward`."
+    )
+    return Failure(cause, "forward-changed")
+
+
+def _arity(case: Case, seen: dict[str, Any]) -> Failure | None:
+    parents = seen["parents"]
+    names = ["a constant" if place is None else case.inputs[place][0] for place in parents]
+    for run in seen["runs"]:
+        kinds = [entry if isinstance(entry, str) else "" for entry in run]
+        if kinds == ["NoneType"]:
+            cause = "Your rule returned nothing. It should `return` one gradient per parent."
+            return Failure(cause, "arity")
+        if len(run) != len(parents):
+            cause = (
+                f"Your rule returned {_count(len(run), 'gradient')}, but the op has "
+                f"{_count(len(parents), 'parent')} ({', '.join(names)}). Return one for each, "
+                "in that order."
+            )
+            return Failure(cause, "arity")
+        for name, place, kind in zip(names, parents, kinds, strict=True):
+            if kind and place is not None:
+                got = "None" if kind == "NoneType" else f"a {kind}"
+                fix = " Inside a rule, work on `.data`." if kind == "Tensor" else ""
+                return Failure(f"Your gradient for {name} is {got}, not an array.{fix}", "arity")
+    return None
+
+
+def _count(n: int, noun: str) -> str:
+    return f"{n} {noun}{'s' * (n != 1)}"
+
+
+def _mutation(case: Case, seen: dict[str, Any]) -> Failure | None:
+    changed = seen["changed"]
+    if changed is None:
+        return None
+    if changed == "saved":
+        what = "gives another answer when called again, so it writes into a saved array"
+    else:
+        name = case.inputs[changed][0] if isinstance(changed, int) else changed
+        what = f"changed {name}, which other parts of the graph still use"
+    cause = f"Your rule {what}. Make a new array: `+=`, `*=` and `[...] =` write in place."
+    return Failure(cause, "mutates-input")
+
+
+def _shapes(case: Case, seen: dict[str, Any]) -> Failure | None:
+    for run, g in zip(seen["runs"], case.upstreams, strict=False):
+        for place, yours in zip(seen["parents"], run, strict=True):
+            if place is None or yours.shape == case.inputs[place][1].shape:
+                continue
+            name, x = case.inputs[place]
+            cause = (
+                f"Your gradient for {name} has shape {yours.shape}, but {name} has shape "
+                f"{x.shape}.{_explain_shape(name, yours.shape, x.shape)}"
+            )
+            true = _split(case, case.expected[0])[place] if case.expected else None
+            rows = [*case.arguments, ("g", g), ("yours", yours)]
+            if true is None:
+                return Failure(cause, "shape", table(rows))
+            evidence = Evidence(f"the gradient for {name}", yours, true)
+            return Failure(cause, "shape", table([*rows, ("true", true)]), evidence=evidence)
+    return None
+
+
+def _explain_shape(name: str, yours: tuple[int, ...], true: tuple[int, ...]) -> str:
+    if np.prod(yours) == np.prod(true):
+        return " The number of elements is right, but their axes are not."
+    if axes := _stretched(true, yours):
+        return f" {name} was broadcast along {axes} of your result, and that has to be undone."
+    if axes := _dropped(true, yours) or _stretched(yours, true):
+        return f" Yours is reduced along {axes} of {name}, where each element needs its own value."
+    return ""
+
+
+def _stretched(small: tuple[int, ...], large: tuple[int, ...]) -> str:
+    """The axes along which `small` broadcasts to `large`, if it does."""
+    padded = (1,) * (len(large) - len(small)) + small
+    if len(small) > len(large) or any(m not in (1, n) for m, n in zip(padded, large, strict=True)):
+        return ""
+    added = len(large) - len(small)
+    return _axes([i for i, n in enumerate(large) if i < added or padded[i] != n])
+
+
+def _dropped(full: tuple[int, ...], reduced: tuple[int, ...]) -> str:
+    """The axes to remove from `full` to leave `reduced`, if there are such."""
+    remaining, dropped = list(reduced), []
+    for axis, n in enumerate(full):
+        if remaining[:1] == [n]:
+            remaining.pop(0)
+        else:
+            dropped.append(axis)
+    return "" if remaining else _axes(dropped)
+
+
+def _axes(axes: list[int]) -> str:
+    if len(axes) < 2:
+        return f"axis {axes[0]}" if axes else ""
+    return f"axes {', '.join(map(str, axes[:-1]))} and {axes[-1]}"
+
+
+def _by_input(case: Case, parents: list[int | None], run: list[Array]) -> list[Array]:
+    totals = [np.zeros(x.shape) for _, x in case.inputs]
+    for place, gradient in zip(parents, run, strict=True):
+        if place is not None:
+            totals[place] += gradient
+    return totals
+
+
+def _split(case: Case, flat: Array) -> list[Array]:
+    """Cut the last axis of `flat` into one part per input, shaped like it."""
+    parts = np.split(flat, np.cumsum([x.size for _, x in case.inputs])[:-1], axis=-1)
+    pairs = zip(parts, case.inputs, strict=True)
+    return [part.reshape(flat.shape[:-1] + x.shape) for part, (_, x) in pairs]
+
+
+def _values(case: Case, runs: Runs, expected: list[Array]) -> Failure | None:
+    probe = case.probe
+    rtol, atol = (probe.rtol, probe.atol) if isinstance(probe, Extreme) else (RTOL, ATOL)
+    truths = [_split(case, flat) for flat in expected]
+    failures = []
+    for place, (name, _) in enumerate(case.inputs):
+        comparisons = [
+            Comparison(f"Your gradient for {name}", run[place], true[place], rtol, atol * size)
+            for run, true, size in zip(runs, truths, (1, 1, sum(map(abs, MIX))), strict=False)
+        ]
+        if any(c.wrong().any() for c in comparisons):
+            failures.append(_explain(case, place, comparisons))
+    return min(failures, key=lambda failure: CODES.index(failure.code), default=None)
+
+
+def _explain(case: Case, place: int, comparisons: list[Comparison]) -> Failure:
+    """Diagnose one input's gradient, given how it came out for each upstream gradient."""
+    name, x = case.inputs[place]
+    c, g = next(p for p in zip(comparisons, case.upstreams, strict=False) if p[0].wrong().any())
+    constants = named_constants(case.arguments, [(name, x.shape), ("the output", g.shape)])
+    constants.append(("the number of inputs per output", x.size / max(g.size, 1)))
+    code, cause = diagnose(replace(c, constants=constants))
+    if code == "zero" and any(np.abs(other.yours).max() > other.atol for other in comparisons):
+        code, cause = "value", worst_element(c)
+    if code not in ("non-finite", "zero"):
+        code, cause = _use_of_upstream(comparisons) or (code, cause)
+    if code == "value" and _is_diagonal_only(case, place, c, g):
+        code = "diagonal-only"
+        cause = (
+            f"{c.name} keeps only the Jacobian's diagonal. Each output depends on several "
+            "inputs, so each input's gradient gathers from several elements of g."
+        )
+    detail = table([*case.arguments, ("g", g), ("yours", c.yours), ("true", c.true)])
+    evidence = Evidence(f"the gradient for {name}", c.yours, c.true)
+    if len(case.inputs) == 1 and _diagonal(case, place, g) is not None and _is_elementwise(case):
+        evidence = replace(evidence, x=x, upstream=g)
+    return Failure(cause, code, detail, evidence=evidence)
+
+
+def _use_of_upstream(comparisons: list[Comparison]) -> tuple[str, str] | None:
+    first, second, mixed = comparisons
+    if first.equals(second.yours) and first.equals(mixed.yours):
+        return "upstream-ignored", (
+            f"{first.name} is the same whatever g is. By the chain rule, the upstream gradient "
+            "scales every local derivative."
+        )
+    if not mixed.equals(MIX[0] * first.yours + MIX[1] * second.yours):
+        return "not-linear", (
+            f"{first.name} depends on g, but not linearly. A rule only scales, moves and adds up "
+            "the elements of g; any function or comparison belongs on the forward pass's values."
+        )
+    return None
+
+
+def _diagonal(case: Case, place: int, g: Array) -> Array | None:
+    x = case.inputs[place][1]
+    if case.jacobian is None or g.shape != x.shape:
+        return None
+    return np.diag(_split(case, case.jacobian)[place].reshape(x.size, x.size)).reshape(x.shape)
+
+
+def _is_diagonal_only(case: Case, place: int, c: Comparison, g: Array) -> bool:
+    diagonal = _diagonal(case, place, g)
+    return diagonal is not None and c.equals(diagonal * g)
+
+
+def _is_elementwise(case: Case) -> bool:
+    matrix = case.jacobian
+    return matrix is not None and not np.any(matrix - np.diag(np.diag(matrix)))
+
+
+def _subgradient(case: Case, runs: Runs) -> Failure | None:
+    """At a kink the rule must apply one matrix to every g, and its rows must be subgradients."""
+    assert case.slopes is not None
+    directions, least, greatest = case.slopes
+    matrix = np.array([np.concatenate([grad.ravel() for grad in run]) for run in runs[3:]])
+    slopes = matrix @ directions.T
+    outside = ~((slopes >= least - _SLOPE_TOLERANCE) & (slopes <= greatest + _SLOPE_TOLERANCE))
+    if not outside.any():
+        return _values(case, runs, [g.ravel() @ matrix for g in case.upstreams[:3]])
+    direction, output = np.argwhere(outside.T)[0]
+    g, run = case.upstreams[3 + output], runs[3 + output]
+    rows = [(f"yours for {name}", grad) for (name, _), grad in zip(case.inputs, run, strict=True)]
+    detail = table([*case.arguments, ("g", g), *rows])
+    if not np.isfinite(matrix).all():
+        cause = "Your gradient is NaN or infinite at a kink, where a finite slope will do."
+        return Failure(cause, "non-finite", detail)
+    lo, hi = (number(round(bound[output, direction], 4)) for bound in (least, greatest))
+    allowed = f"is {lo}" if lo == hi else f"must lie between {lo} and {hi}"
+    cause = (
+        f"Your gradient is not a valid slope. When {_describe_move(case, direction)}, the "
+        f"output's slope {allowed}, but yours gives {number(slopes[output, direction])}."
+    )
+    return Failure(cause, "value", detail)
+
+
+def _describe_move(case: Case, direction: int) -> str:
+    for name, x in case.inputs:
+        if direction < x.size:
+            return f"{name}{position(np.unravel_index(direction, x.shape)) if x.ndim else ''} moves"
+        direction -= x.size
+    return "all inputs rise together" if direction == 0 else "several inputs move at once"

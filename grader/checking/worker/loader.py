@@ -1,0 +1,184 @@
+"""Importing a student's package from its text, forgiving whatever would stop an import.
+
+A statement that fails is skipped and reported. Where that leaves a definition missing, the
+skeleton's stands in, so that other exercises can still use its forward pass.
+"""
+
+import __future__
+
+import ast
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from importlib import import_module
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec
+from types import CodeType, ModuleType
+from typing import Any
+
+from ...files import read_text
+from ...template import SKELETON
+from ..pieces import Piece, parse, split
+from ..work import PACKAGE
+
+
+class StudentImporter(MetaPathFinder, Loader):
+    """Serves `autograd` from source text. `problems` lists what it had to forgive."""
+
+    def __init__(self) -> None:
+        self.sources: Mapping[str, str] = {}
+        self.problems: list[dict[str, Any]] = []
+
+    def load(self, sources: Mapping[str, str]) -> ModuleType:
+        for name in [name for name in sys.modules if name.partition(".")[0] == PACKAGE]:
+            del sys.modules[name]
+        self.sources, self.problems = sources, []
+        return import_module(PACKAGE)
+
+    def find_spec(
+        self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        top = fullname.partition(".")[0]
+        if top == "solutions":
+            raise ModuleNotFoundError("an answer cannot import the solutions", name=fullname)
+        if top != PACKAGE:
+            return None
+        stem = fullname.replace(".", "/")
+        for file in (f"{stem}/__init__.py", f"{stem}.py"):
+            if file in self.sources or _skeleton_text(file):
+                return ModuleSpec(fullname, self, origin=file, is_package=file != f"{stem}.py")
+        if any(file.startswith(f"{stem}/") for file in self.sources):
+            return ModuleSpec(fullname, self, origin=f"{stem}/__init__.py", is_package=True)
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        assert module.__spec__ is not None and module.__spec__.origin is not None
+        file = module.__spec__.origin
+        # Data files are looked up beside the skeleton, since only the student's text is here.
+        module.__file__ = str(SKELETON.parent / file)
+        text = self.sources.get(file, _skeleton_text(file))
+        self.problems += _Execution(file, text, vars(module)).run()
+
+
+class _Execution:
+    """One file being run into one namespace."""
+
+    def __init__(self, file: str, text: str, namespace: dict[str, Any]) -> None:
+        self.file, self.text, self.namespace = file, text, namespace
+        self.problems: list[dict[str, Any]] = []
+
+    def run(self) -> list[dict[str, Any]]:
+        code = _compile(self.text, self.file)
+        if code is None:
+            self._run_pieces()
+        else:
+            self._run_whole(code)
+        for name in re.findall(r"(?m)^(?:def|class) (\w+)", _skeleton_text(self.file)):
+            if name not in self.namespace:
+                self._note(None, name, f"the definition of {name} is missing")
+                self._stand_in(name)
+        return self.problems
+
+    def _run_whole(self, code: CodeType) -> None:
+        """Run the file at full speed, and go on statement by statement if it fails."""
+        try:
+            exec(code, self.namespace)
+        except BaseException as error:
+            line = _top_level_line(error)
+            rest = [node for node in parse(self.text).body if (node.end_lineno or 0) >= line]
+            self._failed(rest[0], error)
+            self._run_each(rest[1:])
+
+    def _run_pieces(self) -> None:
+        try:
+            self._run_each(parse(self.text).body)
+            return
+        except SyntaxError:
+            pieces = list(split(self.text))
+        for piece in pieces:
+            if piece.error:
+                self._did_not_compile(piece, piece.error)
+            else:
+                self._run_each(self._with_members_mended(node, pieces) for node in piece.nodes)
+
+    def _run_each(self, nodes: Iterable[ast.stmt]) -> None:
+        for node in nodes:
+            try:
+                self._execute(node, self.file)
+            except BaseException as error:
+                self._failed(node, error)
+
+    def _execute(self, node: ast.stmt, filename: str) -> None:
+        flags = __future__.annotations.compiler_flag
+        exec(compile(ast.Module([node], []), filename, "exec", flags), self.namespace)
+
+    def _failed(self, node: ast.stmt, error: BaseException) -> None:
+        name = getattr(node, "name", None)
+        self._note(node.lineno, name, f"{type(error).__name__}: {error}")
+        self._stand_in(name)
+        if isinstance(node, ast.ImportFrom) and len(node.names) > 1:
+            self._import_one_by_one(node)
+
+    def _import_one_by_one(self, node: ast.ImportFrom) -> None:
+        for alias in node.names:
+            single = ast.copy_location(ast.ImportFrom(node.module, [alias], node.level), node)
+            try:
+                self._execute(single, self.file)
+            except ImportError:
+                continue
+
+    def _did_not_compile(self, piece: Piece, error: SyntaxError) -> None:
+        line = min(max(error.lineno or 0, piece.start + 1), piece.stop)
+        self._note(line, piece.owner, f"{type(error).__name__}: {error.msg}")
+        self._stand_in(piece.name)
+
+    def _with_members_mended(self, node: ast.stmt, pieces: list[Piece]) -> ast.stmt:
+        """Give a class the skeleton's version of each member that did not compile."""
+        given = _skeleton_definition(self.file, getattr(node, "name", None))
+        if isinstance(node, ast.ClassDef) and isinstance(given, ast.ClassDef):
+            broken = {piece.name for piece in pieces if piece.error}
+            node.body[:0] = [
+                member
+                for member in given.body
+                if f"{node.name}.{getattr(member, 'name', '')}" in broken
+            ]
+        return node
+
+    def _stand_in(self, name: str | None) -> None:
+        given = _skeleton_definition(self.file, name)
+        if given is not None and name not in self.namespace:
+            try:
+                self._execute(given, "<skeleton>")
+            except Exception as error:
+                self._note(None, name, f"{name} could not be defined: {error}")
+
+    def _note(self, line: int | None, owner: str | None, message: str) -> None:
+        self.problems.append(
+            {"file": self.file, "line": line, "owner": owner, "message": message[:300]}
+        )
+
+
+@lru_cache(maxsize=256)
+def _compile(text: str, file: str) -> CodeType | None:
+    try:
+        return compile(text, file, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+@lru_cache(maxsize=256)
+def _skeleton_text(file: str) -> str:
+    path = SKELETON.parent / file
+    return read_text(path) if path.is_file() else ""
+
+
+def _skeleton_definition(file: str, name: str | None) -> ast.stmt | None:
+    nodes = ast.parse(_skeleton_text(file)).body if name else []
+    return next((node for node in nodes if getattr(node, "name", None) == name), None)
+
+
+def _top_level_line(error: BaseException) -> int:
+    """The line of the file's own code at which `error` came out of `exec`."""
+    frame = error.__traceback__.tb_next if error.__traceback__ else None
+    return frame.tb_lineno if frame else 1

@@ -1,0 +1,1 @@
+"""One module per unit, named `uNN_name`, each defining `UNIT`."""

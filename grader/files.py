@@ -1,0 +1,72 @@
+"""Reading text however it was saved, and writing it so that no half-written file is seen."""
+
+import codecs
+import os
+import time
+from pathlib import Path
+
+from .errors import GradkitError
+
+_BOMS = (
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_RETRY_DELAYS = (0.05, 0.1, 0.2, 0.4, 0.8)
+
+
+def detect_encoding(raw: bytes) -> str:
+    """The encoding that a byte-order mark names, else UTF-8 if it fits, else a Western one."""
+    for bom, encoding in _BOMS:
+        if raw.startswith(bom):
+            return encoding
+    if len(raw) >= 4 and raw[:4].count(0) == 2:
+        return "utf-16-le" if raw[0] else "utf-16-be"
+    for encoding in ("utf-8", "cp1252"):
+        try:
+            raw.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        return encoding
+    return "latin-1"
+
+
+def decode(raw: bytes) -> str:
+    """Text with `\\n` line ends, from bytes in any encoding that editors commonly save."""
+    text = raw.decode(detect_encoding(raw), errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path) -> str:
+    return decode(path.read_bytes())
+
+
+def write_atomic(path: Path, content: str | bytes) -> None:
+    """Replace `path` in one step, waiting a little if another program has it locked."""
+    path = path.resolve()
+    draft = path.with_name(f".{path.name[:100]}.{os.urandom(4).hex()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(
+            content.encode("utf-8", "replace") if isinstance(content, str) else content
+        )
+        _replace(draft, path)
+    except OSError as error:
+        raise GradkitError(
+            f"Could not write {path}: {error.strerror}. It is unchanged. Close any program that "
+            "holds it, check that the folder is writable and has room, and try again."
+        ) from error
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def _replace(draft: Path, path: Path) -> None:
+    for delay in _RETRY_DELAYS:
+        try:
+            os.replace(draft, path)
+        except PermissionError:
+            time.sleep(delay)
+        else:
+            return
+    os.replace(draft, path)
