@@ -1,0 +1,226 @@
+"""The engine: tensors, the graph that ops build from them, and backpropagation through it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Array, Rule, Shape
+from .operators import Operators
+
+_recording = ContextVar("recording", default=True)
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+
+
+class Tensor(Operators):
+    """An array that remembers how it was computed.
+
+    Attributes:
+        data: the values, not copied. float32 stays float32; anything else becomes float64.
+        requires_grad: whether gradients flow to this tensor.
+        grad: for a leaf, the sum of the gradients that have reached it; None before the first.
+        parents: the tensors that an op made this one from; empty for a leaf.
+        grad_fn: maps this tensor's gradient to one per parent; None for a leaf.
+    """
+
+    def __init__(self, data: ArrayLike, requires_grad: bool = False) -> None:
+        self.data: Array = _float_array(data)
+        self.requires_grad = requires_grad
+        self.grad: Array | None = None
+        self.parents: tuple[Tensor, ...] = ()
+        self.grad_fn: GradFn | None = None
+
+    @staticmethod
+    def from_op(data: ArrayLike, parents: Sequence[Tensor], backward: Rule) -> Tensor:
+        """The result of an op: its value, the tensors it came from and its backward rule.
+
+        When no parent needs a gradient, or under `no_grad`, the result is a plain constant.
+        """
+        out = Tensor(data)
+        for parent in parents:
+            if parent.requires_grad and _recording.get():
+                out.requires_grad = True
+                out.parents = tuple(parents)
+                out.grad_fn = GradFn(backward, out.parents)
+                break
+        return out
+
+    def backward(self, grad: ArrayLike | None = None) -> None:
+        """Add the gradient of this tensor to `.grad` of every leaf that requires one.
+
+        `grad` is the upstream gradient, shaped like this tensor; it is 1 by default for a tensor
+        of one element. For a node with gradient g, `node.grad_fn(g)` gives one entry per parent:
+        an array shaped like that parent, or None when the parent needs no gradient.
+
+        Each rule runs once. Leaves accumulate across calls and inner nodes do not, so a second
+        call doubles every leaf's gradient. Each `.grad` is a writable array that shares memory
+        with no other, nor with `grad`. A tensor that requires no gradient keeps `.grad` None.
+        """
+        grad = _first_gradient(self, grad)
+        # BEGIN SOLUTION
+        pending = {self: grad}
+        for node in reversed(topological_order(self)):
+            g = pending.pop(node, None)
+            if g is None:
+                continue
+            if node.grad_fn is None:
+                node.grad = np.array(g if node.grad is None else node.grad + g)
+                continue
+            for parent, share in zip(node.parents, node.grad_fn(g), strict=True):
+                if share is not None:
+                    pending[parent] = pending[parent] + share if parent in pending else share
+        # END SOLUTION
+
+    @property
+    def shape(self) -> Shape:
+        return self.data.shape
+
+    @property
+    def ndim(self) -> int:
+        return self.data.ndim
+
+    @property
+    def size(self) -> int:
+        return self.data.size
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.data.dtype
+
+    def item(self) -> float:
+        """The value of a one-element tensor, as a Python float."""
+        return float(self.data.item())
+
+    def detach(self) -> Tensor:
+        """The same data, cut off from the graph."""
+        return Tensor(self.data)
+
+    def __repr__(self) -> str:
+        values = np.array2string(self.data, separator=", ", prefix="Tensor(")
+        return f"Tensor({values}{', requires_grad=True' if self.requires_grad else ''})"
+
+
+TensorLike: TypeAlias = Tensor | ArrayLike
+
+
+def topological_order(root: Tensor) -> list[Tensor]:
+    """Every tensor that `root` was computed from, once each, and `root` itself last.
+
+    A tensor comes after all of its `.parents`. Any such order will do. Graphs can be 100,000 ops
+    deep, which is far beyond Python's recursion limit. Tensors hash by identity.
+    """
+    # BEGIN SOLUTION
+    order = []
+    seen = {root}
+    path = [(root, iter(root.parents))]
+    while path:
+        node, unvisited = path[-1]
+        for parent in unvisited:
+            if parent not in seen:
+                seen.add(parent)
+                path.append((parent, iter(parent.parents)))
+                break
+        else:
+            order.append(node)
+            path.pop()
+    return order
+    # END SOLUTION
+
+
+class GradFn:
+    """An op's rule, with its results put in one form: a tuple with an entry per parent.
+
+    An entry has its parent's shape and dtype, or is None if that parent needs no gradient.
+    """
+
+    __slots__ = ("parents", "rule")
+
+    def __init__(self, rule: Rule, parents: tuple[Tensor, ...]) -> None:
+        self.rule = rule
+        self.parents = parents
+
+    def __call__(self, g: Array) -> tuple[Array | None, ...]:
+        result = self.rule(g)
+        grads = tuple(result) if isinstance(result, (tuple, list, Iterator)) else (result,)
+        if len(grads) != len(self.parents):
+            raise ValueError(f"{self} gave {len(grads)} gradients for {len(self.parents)} parents")
+        return tuple(map(self._fit, grads, self.parents))
+
+    def _fit(self, grad: Any, parent: Tensor) -> Array | None:
+        if not parent.requires_grad:
+            return None
+        if grad is None or isinstance(grad, Tensor):
+            raise TypeError(f"{self} must give a NumPy array, not {type(grad).__name__}")
+        fitted = np.asarray(grad, parent.data.dtype)
+        if fitted.shape != parent.data.shape:
+            raise ValueError(f"{self} gave shape {fitted.shape} for a parent of {parent.shape}")
+        return fitted
+
+    @property
+    def name(self) -> str:
+        """The name of the op whose rule this is."""
+        path = getattr(self.rule, "__qualname__", "op").split(".<locals>.")
+        return path[max(len(path) - 2, 0)]
+
+    def __repr__(self) -> str:
+        return f"<{self.name} backward>"
+
+
+def as_tensor(x: TensorLike) -> Tensor:
+    """`x` itself if it is a tensor, or else a constant that holds it."""
+    return x if isinstance(x, Tensor) else Tensor(x)
+
+
+def as_tensors(a: TensorLike, b: TensorLike) -> tuple[Tensor, Tensor]:
+    """Two operands as tensors. A number or mask takes the other's dtype, so float32 survives."""
+    if isinstance(a, Tensor):
+        return a, b if isinstance(b, Tensor) else _constant_beside(b, a)
+    if isinstance(b, Tensor):
+        return _constant_beside(a, b), b
+    return as_tensors(a, Tensor(b)) if np.ndim(a) == 0 else as_tensors(Tensor(a), b)
+
+
+@contextmanager
+def no_grad() -> Iterator[None]:
+    """Inside this block ops build no graph, which saves time and memory."""
+    token = _recording.set(False)
+    try:
+        yield
+    finally:
+        _recording.reset(token)
+
+
+def _constant_beside(value: ArrayLike, other: Tensor) -> Tensor:
+    has_precision = isinstance(value, np.ndarray) and value.dtype.kind == "f"
+    constant = Tensor(value)
+    if not has_precision:
+        constant.data = constant.data.astype(other.data.dtype, copy=False)
+    return constant
+
+
+def _float_array(data: ArrayLike) -> Array:
+    array = np.asarray(data)
+    if array.dtype in _FLOATS:
+        return array
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"a Tensor holds real numbers, not {type(data).__name__} of {array.dtype}")
+    return array.astype(np.float64)
+
+
+def _first_gradient(root: Tensor, grad: ArrayLike | None) -> Array:
+    """The upstream gradient that backpropagation from `root` starts with."""
+    if not root.requires_grad:
+        raise ValueError("this tensor depends on nothing with requires_grad=True")
+    if grad is None:
+        if root.size != 1:
+            raise ValueError(f"backward() needs `grad` for a non-scalar of shape {root.shape}")
+        return np.ones_like(root.data)
+    first = as_tensor(grad).data.astype(root.dtype)
+    if first.shape != root.shape:
+        raise ValueError(f"`grad` has shape {first.shape}, but the tensor has shape {root.shape}")
+    return first

@@ -1,0 +1,26 @@
+"""The first two ops: one to read and one to write."""
+
+from ..arrays import Array, Grads
+from ..engine import Tensor, TensorLike, as_tensor
+
+
+def neg(x: TensorLike) -> Tensor:
+    """Elementwise negation."""
+    x = as_tensor(x)
+
+    def backward(g: Array) -> Grads:
+        return -g
+
+    return Tensor.from_op(-x.data, (x,), backward)
+
+
+def square(x: TensorLike) -> Tensor:
+    """Elementwise square. The result, `g` and the gradient all have the shape of `x`."""
+    x = as_tensor(x)
+
+    def backward(g: Array) -> Grads:
+        # BEGIN SOLUTION
+        return g * 2 * x.data
+        # END SOLUTION
+
+    return Tensor.from_op(x.data**2, (x,), backward)

@@ -1,0 +1,20 @@
+"""Timing rivals fairly. Import this before NumPy or PyTorch: it limits both to one thread."""
+
+import os
+import statistics
+import time
+from collections.abc import Callable, Mapping
+
+for _setting in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ[_setting] = "1"
+
+
+def race(rivals: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
+    """Each rival's median seconds. They take turns, so a busy moment slows them alike."""
+    times: dict[str, list[float]] = {name: [] for name in rivals}
+    for _ in range(rounds + 1):
+        for name, run in rivals.items():
+            start = time.perf_counter()
+            run()
+            times[name].append(time.perf_counter() - start)
+    return {name: statistics.median(seconds[1:]) for name, seconds in times.items()}

@@ -1,0 +1,20 @@
+"""The `gradkit` command: argument parsing and printing, nothing else."""
+
+import io
+import sys
+
+from ..errors import GradkitError
+
+
+def main() -> None:
+    from . import authoring  # noqa: F401 (importing a module registers its commands)
+    from .app import app
+
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        app(prog_name="gradkit")
+    except GradkitError as error:
+        print(f"gradkit: {error}", file=sys.stderr)
+        sys.exit(2)

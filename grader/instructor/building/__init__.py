@@ -1,0 +1,1 @@
+"""Making the skeleton, the notebooks and the reference outputs from their sources."""

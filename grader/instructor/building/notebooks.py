@@ -1,0 +1,121 @@
+"""Turning a lesson's Markdown into its notebook, with stubs, checks and nbgrader's metadata."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+from zlib import crc32
+
+from ...course import Exercise, Unit
+from ...errors import GradkitError, require
+from .skeleton import definition
+
+Cell = dict[str, Any]
+
+SETUP = """\
+%load_ext grader
+import matplotlib.pyplot as plt
+import numpy as np
+
+import autograd as ag
+from grader import check, hint, score, status"""
+
+REPLY = "YOUR ANSWER HERE"
+
+_METADATA = {
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"name": "python"},
+}
+
+
+def make_notebook(unit: Unit, lesson: str, skeleton: Mapping[str, str]) -> str:
+    """The notebook's JSON. `skeleton` holds the text of each file of `autograd/`."""
+    written = require("jupytext", "instructor").reads(lesson, fmt="md").cells
+    cells = [cell for source in written for cell in _expand(unit, source, skeleton)]
+    asked = [cell["source"].split()[1] for cell in cells if cell["source"].startswith("%%exercise")]
+    if sorted(asked) != sorted(exercise.id for exercise in unit.exercises):
+        odd = set(asked) ^ {exercise.id for exercise in unit.exercises}
+        raise GradkitError(
+            f"lessons/{unit.name}.md needs exactly one %%exercise cell for each exercise of its "
+            f"unit. Look at: {', '.join(sorted(odd)) or 'the repeated one'}."
+        )
+    _assign_ids(cells)
+    for cell in cells:
+        cell["source"] = cell["source"].splitlines(keepends=True)
+    metadata = _METADATA | {"gradkit": {"format": 1, "unit": unit.id}}
+    notebook = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+    return json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
+
+
+def _expand(unit: Unit, cell: Any, skeleton: Mapping[str, str]) -> Iterator[Cell]:
+    source = cell.source.strip("\n")
+    if cell.cell_type != "code":
+        yield _cell("markdown", _with_listings(unit, source, skeleton))
+        if question := cell.metadata.get("question"):
+            yield _cell("markdown", REPLY, f"question-{question}", grade=True, solution=True)
+    elif source == "%setup":
+        yield _cell("code", SETUP, "setup")
+    elif source.startswith("%%exercise"):
+        yield from _exercise_cells(_asked_for(unit, source), skeleton)
+    else:
+        yield _cell("code", source)
+
+
+def _asked_for(unit: Unit, source: str) -> Exercise:
+    for exercise in unit.exercises:
+        if source.split() == ["%%exercise", exercise.id]:
+            return exercise
+    raise GradkitError(
+        f"lessons/{unit.name}.md: the cell `{source[:60]}` should be one line, "
+        "`%%exercise` and the id of one of the unit's exercises."
+    )
+
+
+def _exercise_cells(exercise: Exercise, skeleton: Mapping[str, str]) -> Iterator[Cell]:
+    stub = definition(skeleton[exercise.file], exercise.symbol)
+    name = exercise.id.replace(".", "-")
+    yield _cell("code", f"%%exercise {exercise.id}\n{stub}", f"answer-{name}", solution=True)
+    test = f'score("{exercise.id}")'
+    yield _cell("code", test, f"test-{name}", grade=True, points=exercise.points)
+
+
+def _with_listings(unit: Unit, markdown: str, skeleton: Mapping[str, str]) -> str:
+    """Replace each `{{source FILE SYMBOL}}` by that definition, so a listing cannot go stale."""
+
+    def listing(match: re.Match[str]) -> str:
+        try:
+            return f"```python\n{definition(skeleton[match[1]], match[2])}\n```"
+        except LookupError:
+            raise GradkitError(f"lessons/{unit.name}.md: {match[0]} names nothing.") from None
+
+    return re.sub(r"\{\{source (\S+) (\S+)\}\}", listing, markdown)
+
+
+def _cell(
+    kind: str,
+    source: str,
+    grade_id: str = "",
+    grade: bool = False,
+    solution: bool = False,
+    points: float = 0,
+) -> Cell:
+    cell: Cell = {"cell_type": kind, "metadata": {}, "source": source}
+    if kind == "code":
+        cell |= {"execution_count": None, "outputs": []}
+    if grade_id:
+        roles = {"grade": grade, "solution": solution, "locked": not solution, "task": False}
+        marks = {"points": points} if grade else {}
+        cell["metadata"]["nbgrader"] = {"grade_id": grade_id, "schema_version": 3} | roles | marks
+    return cell
+
+
+def _assign_ids(cells: list[Cell]) -> None:
+    """Ids that stay the same from one build to the next."""
+    taken = set()
+    for cell in cells:
+        name = cell["metadata"].get("nbgrader", {}).get("grade_id")
+        name = name or f"{crc32(cell['source'].encode()):08x}"
+        while name in taken:
+            name += "-"
+        taken.add(name)
+        cell["id"] = name

@@ -1,0 +1,1 @@
+"""The student's tools: the workspace, notebook magics, watching, submitting and pictures."""

@@ -1,0 +1,22 @@
+import os
+
+# Set before NumPy and PyTorch load: tests run side by side, and their arrays are small.
+for setting in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ.setdefault(setting, "1")
+
+import pytest  # noqa: E402
+
+from grader.checking.checker import Checker  # noqa: E402
+from grader.checking.process import Worker  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def checker():
+    return Checker()
+
+
+@pytest.fixture(scope="session")
+def worker():
+    """One worker for the tests whose answers are well behaved, which saves starting many."""
+    with Worker() as shared:
+        yield shared

@@ -1,0 +1,90 @@
+"""What must hold for every exercise. `-k u03` runs one unit."""
+
+import pytest
+
+from grader.checking.checker import Checker
+from grader.checking.key import AnswerKey
+from grader.checking.work import Work
+from grader.course import all_exercises, all_units, with_needs
+from grader.instructor.building.skeleton import make_skeleton
+from tests.support.answers import CLONE, Right, Wrong, catalogue, label, skeleton, solved, work_of
+
+each_unit = pytest.mark.parametrize("unit", all_units(), ids=lambda unit: f"u{unit.id}")
+
+
+def coded(exercises):
+    """The capstone is judged by a trained checkpoint, and has tests of its own."""
+    return [exercise for exercise in exercises if not exercise.capstone]
+
+
+def failures(report):
+    return {verdict.id: verdict.message for verdict in report.exercises if not verdict.passed}
+
+
+def exercise_of(entry):
+    return [exercise for exercise in all_exercises() if exercise.id == entry.exercise]
+
+
+@each_unit
+def test_stubs_are_todo_and_earn_nothing(unit, checker, worker):
+    report = checker.check(Work(skeleton()), unit.exercises, worker)
+    assert {(verdict.status, verdict.score) for verdict in report.exercises} == {("todo", 0)}
+    assert report.notes == []
+
+
+@each_unit
+def test_a_solution_passes_with_only_its_needs_solved(unit, checker, worker):
+    solutions, stubs = solved(), skeleton()
+    for exercise in coded(unit.exercises):
+        needed = with_needs([exercise])
+        sources = stubs | {
+            file: make_skeleton(solutions[file], solved=[need.id for need in needed])
+            for file in {need.file for need in needed}
+        }
+        report = checker.check(Work(sources), [exercise], worker)
+        assert failures(report) == {}
+        assert report.review == []
+
+
+@pytest.mark.slow
+@each_unit
+def test_solutions_pass_on_50_seeds(unit, worker):
+    exercises = coded(unit.exercises)
+    for seed in range(1, 51):
+        checker = Checker(AnswerKey.compute(CLONE.solutions, exercises, seed))
+        assert failures(checker.check(Work(solved()), exercises, worker)) == {}, f"seed {seed}"
+
+
+@pytest.mark.parametrize("entry", catalogue(Wrong), ids=lambda entry: f"u{label(entry)}")
+def test_a_real_mistake_fails_and_is_named(entry, checker, worker):
+    (verdict,) = checker.check(work_of(entry), exercise_of(entry), worker).exercises
+    assert verdict.status in ("failed", "error")
+    assert verdict.score < verdict.max_score
+    assert (verdict.diagnosis, verdict.probe) == (entry.diagnosis, entry.probe), verdict.message
+
+
+@pytest.mark.parametrize("entry", catalogue(Right), ids=lambda entry: f"u{label(entry)}")
+def test_an_unusual_right_answer_passes(entry, checker, worker):
+    report = checker.check(work_of(entry), exercise_of(entry), worker)
+    assert failures(report) == {}
+    assert report.review == []
+
+
+@each_unit
+def test_every_exercise_has_a_real_mistake_on_file(unit):
+    covered = {entry.exercise for entry in catalogue(Wrong)}
+    assert [e.id for e in coded(unit.exercises) if e.id not in covered] == []
+
+
+def test_needs_come_earlier_and_nothing_required_needs_an_extra():
+    earlier = {}
+    for exercise in all_exercises():
+        assert set(exercise.needs) <= earlier.keys(), exercise.id
+        assert exercise.extra or not any(earlier[need].extra for need in exercise.needs)
+        earlier[exercise.id] = exercise
+
+
+def test_every_hint_is_written_for_its_exercise():
+    hints = [hint for exercise in all_exercises() for hint in exercise.hints]
+    assert len(set(hints)) == len(hints)
+    assert [hint for hint in hints if len(hint) < 30] == []

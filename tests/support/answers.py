@@ -1,0 +1,87 @@
+"""Student answers for tests: the solutions with one answer replaced."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+from grader.checking.work import Work
+from grader.course import find_exercise
+from grader.instructor.building.clone import Clone
+from grader.instructor.building.skeleton import answer, fill, regions
+
+ROOT = Path(__file__).resolve().parents[2]
+CLONE = Clone(ROOT)
+
+
+@dataclass(frozen=True)
+class Swap:
+    """An answer given as the reference's with one piece of text replaced."""
+
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Wrong:
+    """A mistake that students make. `diagnosis` is the name it deserves; None if it raises."""
+
+    exercise: str
+    code: str | Swap
+    diagnosis: str | None
+    probe: str = "plain"
+
+
+@dataclass(frozen=True)
+class Right:
+    """A correct answer that is unlike the reference's."""
+
+    exercise: str
+    code: str | Swap
+
+
+@cache
+def _solved():
+    return CLONE.solved_sources()
+
+
+def solved():
+    return dict(_solved())
+
+
+def skeleton(*answered):
+    """The skeleton's sources, with the named exercises solved."""
+    return CLONE.skeleton_sources(answered)
+
+
+def with_answer(name, code, sources=None):
+    """Sources in which `code` fills the solution region of the exercise `name`."""
+    sources = dict(sources or solved())
+    file = find_exercise(name).file
+    region = next(region for region in regions(sources[file]) if region.symbol == name)
+    if isinstance(code, Swap):
+        reference = answer(sources[file], region)
+        assert code.old in reference, f"{name}'s solution has no {code.old!r}"
+        code = reference.replace(code.old, code.new)
+    return sources | {file: fill(sources[file], region, code)}
+
+
+def work_of(entry):
+    return Work(with_answer(entry.exercise, entry.code))
+
+
+def write_sources(workspace, sources):
+    for file, text in sources.items():
+        (workspace / file).parent.mkdir(parents=True, exist_ok=True)
+        (workspace / file).write_text(text, encoding="utf-8")
+
+
+def catalogue(kind):
+    """Every `Wrong` or every `Right` in tests/answers/."""
+    files = sorted((ROOT / "tests" / "answers").glob("u*.py"))
+    modules = [import_module(f"tests.answers.{file.stem}") for file in files]
+    return [entry for module in modules for entry in module.ANSWERS if isinstance(entry, kind)]
+
+
+def label(entry):
+    return f"{find_exercise(entry.exercise).unit}-{entry.exercise}"

@@ -1,0 +1,40 @@
+"""Comparing an op with PyTorch's, in value and in gradient."""
+
+import os
+import warnings
+from importlib import import_module
+
+import numpy as np
+import pytest
+
+import solutions as ag
+
+
+def optional(name):
+    """An optional dependency. A test that needs it skips without it, except in CI."""
+    return (
+        import_module(name) if os.environ.get("GRADKIT_FULL_TESTS") else pytest.importorskip(name)
+    )
+
+
+def assert_matches_torch(ours, theirs, *arrays, rtol=1e-9, atol=1e-12):
+    """Call both with one tensor per array. Ours must also be silent."""
+    torch = optional("torch")
+    mine = [ag.Tensor(np.array(a, dtype=np.float64), requires_grad=True) for a in arrays]
+    true = [torch.tensor(np.array(a, dtype=np.float64), requires_grad=True) for a in arrays]
+    expected = theirs(*true)
+    g = np.asarray(np.random.default_rng(0).normal(size=tuple(expected.shape)))
+    expected.backward(torch.tensor(g))
+    with warnings.catch_warnings(action="error"):
+        out = ours(*mine)
+        out.backward(g)
+    np.testing.assert_allclose(out.data, expected.detach().numpy(), rtol, atol, strict=True)
+    for tensor, twin in zip(mine, true, strict=True):
+        np.testing.assert_allclose(tensor.grad, twin.grad.numpy(), rtol, atol, strict=True)
+
+
+def assert_keeps_float32(op, *arrays):
+    tensors = [ag.Tensor(np.array(a, dtype=np.float32), requires_grad=True) for a in arrays]
+    out = op(*tensors)
+    out.backward(np.ones(out.shape))
+    assert {out.dtype, *(tensor.grad.dtype for tensor in tensors)} == {np.dtype(np.float32)}
