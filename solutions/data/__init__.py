@@ -1,0 +1,3 @@
+"""The data sets of the lessons. Nothing is downloaded."""
+
+from .images import BACKGROUNDS, CLASSES, GROUPS, Split, fashion, tinted_fashion
