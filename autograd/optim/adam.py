@@ -1,0 +1,86 @@
+"""Adam, and AdamW, which differs only in how it decays the weights."""
+
+import numpy as np
+
+from .optimizer import Optimizer, Params
+
+
+class Adam(Optimizer):
+    """Momentum and RMSprop's scaling together, corrected for bias (Kingma and Ba, 2015)."""
+
+    def __init__(
+        self,
+        params: Params,
+        lr: float = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 0.0,
+    ) -> None:
+        super().__init__(params, lr=lr, betas=betas, eps=eps, weight_decay=weight_decay)
+
+    def step(self) -> None:
+        """Move each parameter that has a gradient, and leave `.grad` as it was.
+
+        Settings: lr, betas (a pair: for the gradient, then for its square), eps, weight_decay.
+
+        Weight decay is an L2 penalty. Both averages start at 0, and are corrected for that by
+        the number of steps that this parameter has taken. eps is added to the square root of the
+        corrected mean square.
+        """
+        for p, g, group, state in self.with_gradients():
+            # BEGIN SOLUTION
+            if not state:
+                state.update(t=0, m=0, v=0)
+            beta1, beta2 = group["betas"]
+            g = g + group["weight_decay"] * p.data
+            t = state["t"] = state["t"] + 1
+            m = state["m"] = beta1 * state["m"] + (1 - beta1) * g
+            v = state["v"] = beta2 * state["v"] + (1 - beta2) * g**2
+            m_hat, v_hat = m / (1 - beta1**t), v / (1 - beta2**t)
+            p.data -= group["lr"] * m_hat / (np.sqrt(v_hat) + group["eps"])
+            # END SOLUTION
+
+
+class AdamW(Optimizer):
+    """Adam with decoupled weight decay (Loshchilov and Hutter, 2019)."""
+
+    def __init__(
+        self,
+        params: Params,
+        lr: float = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 1e-2,
+    ) -> None:
+        super().__init__(params, lr=lr, betas=betas, eps=eps, weight_decay=weight_decay)
+
+    def step(self) -> None:
+        """Move each parameter that has a gradient, and leave `.grad` as it was.
+
+        Settings: lr, betas, eps, weight_decay.
+
+        The parameter first loses a share lr·weight_decay of itself. Then it moves as under Adam
+        with no weight decay: the averages see the gradient alone.
+        """
+        for p, g, group, state in self.with_gradients():
+            # BEGIN SOLUTION
+            if not state:
+                state.update(t=0, m=np.zeros_like(p.data), v=np.zeros_like(p.data))
+            state["t"] += 1
+            t, m, v = state["t"], state["m"], state["v"]
+            lr, (beta1, beta2) = group["lr"], group["betas"]
+            # In place, through one scratch array: on a large model, memory traffic is the cost.
+            work = np.empty_like(m)
+            m *= beta1
+            m += np.multiply(g, 1 - beta1, out=work)
+            v *= beta2
+            v += np.multiply(np.square(g, out=work), 1 - beta2, out=work)
+            # The bias corrections are numbers, so they are folded into eps and the rate.
+            root = (1 - beta2**t) ** 0.5
+            np.sqrt(v, out=work)
+            work += group["eps"] * root
+            np.divide(m, work, out=work)
+            work *= lr * root / (1 - beta1**t)
+            p.data *= 1 - lr * group["weight_decay"]
+            p.data -= work
+            # END SOLUTION

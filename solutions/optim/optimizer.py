@@ -1,0 +1,95 @@
+"""What all optimizers share: the parameters, their settings, and a memory for each."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeAlias
+
+from ..arrays import Array
+from ..engine import Tensor
+
+Group: TypeAlias = dict[str, Any]
+State: TypeAlias = dict[str, Any]
+Params: TypeAlias = Iterable[Tensor] | Iterable[Group]
+
+
+class Optimizer:
+    """Moves parameters against their gradients. A subclass says how, in `step`.
+
+    `params` holds tensors, or else groups such as `{"params": [w], "lr": 0.1}`, whose settings
+    take the place of the defaults.
+
+    Attributes:
+        param_groups: one dict per group, with "params" and every setting. A setting that is
+            changed here, as a schedule changes "lr", counts from the next step.
+        state: for each parameter, a dict that starts empty and is kept from step to step.
+    """
+
+    def __init__(self, params: Params, **defaults: Any) -> None:
+        self.defaults = defaults
+        self.param_groups: list[Group] = []
+        self.state: defaultdict[Tensor, State] = defaultdict(dict)
+        if isinstance(params, Tensor):
+            raise TypeError("params must be a list of tensors, not one Tensor: write [params]")
+        given: list[Any] = list(params)
+        if not given:
+            raise ValueError("params is empty; a generator is empty once it has been used")
+        for group in given if isinstance(given[0], dict) else [{"params": given}]:
+            self.add_param_group(group)
+
+    def add_param_group(self, group: Group) -> None:
+        """Take on `group["params"]`, with the defaults for any settings that `group` lacks."""
+        if not isinstance(group, dict) or "params" not in group:
+            raise ValueError('each parameter group must be a dict with the key "params"')
+        params = as_list(group["params"])
+        held = [p for other in self.param_groups for p in other["params"]] + params
+        if len(set(held)) < len(held):
+            raise ValueError("a parameter appears twice in params, so it would move twice a step")
+        if any(p.grad_fn is not None for p in params):
+            raise ValueError("params holds the result of an op, but only leaves get a gradient")
+        group = {**self.defaults, **group, "params": params}
+        for name in self.defaults:
+            _check_setting(name, group)
+        self.param_groups.append(group)
+
+    def with_gradients(self) -> Iterator[tuple[Tensor, Array, Group, State]]:
+        """Each parameter that has a gradient, as (parameter, gradient, group, state)."""
+        for group in self.param_groups:
+            for p in group["params"]:
+                if p.grad is None:
+                    continue
+                if p.grad.shape != p.shape:
+                    raise ValueError(
+                        f"a parameter of shape {p.shape} has a .grad of {p.grad.shape}"
+                    )
+                yield p, p.grad, group, self.state[p]
+
+    def zero_grad(self) -> None:
+        """Set every `.grad` to None, so that the next backward pass starts afresh."""
+        for group in self.param_groups:
+            for p in group["params"]:
+                p.grad = None
+
+    def step(self) -> None:
+        """Update `.data` of each parameter that has a gradient, and leave `.grad` as it was."""
+        raise NotImplementedError(f"{type(self).__name__}.step")
+
+
+def as_list(params: Tensor | Iterable[Tensor]) -> list[Tensor]:
+    """One tensor or many, as a list that can be read more than once."""
+    tensors = [params] if isinstance(params, Tensor) else list(params)
+    for p in tensors:
+        if not isinstance(p, Tensor):
+            raise TypeError(f"params must hold tensors, not {type(p).__name__}")
+    return tensors
+
+
+def _check_setting(name: str, group: Group) -> None:
+    value = group[name]
+    if name == "betas":
+        if len(value) != 2 or not all(0 <= beta < 1 for beta in value):
+            raise ValueError(f"betas must be two numbers in [0, 1), not {value}")
+    elif name == "nesterov":
+        if value and (group["momentum"] == 0 or group["dampening"] != 0):
+            raise ValueError("nesterov needs a momentum above 0 and a dampening of 0")
+    elif not value >= 0:
+        raise ValueError(f"{name} must be 0 or more, not {value}")
