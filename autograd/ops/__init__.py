@@ -1,6 +1,36 @@
 """Every op. Each computes a value and hands the engine a rule for its gradient."""
 
+from .activations import (
+    clipped_linear,
+    dish,
+    elu,
+    gelu,
+    gelu_approx,
+    hard_sigmoid,
+    hard_swish,
+    hard_swish_mobilenet,
+    hardtanh,
+    leaky_relu,
+    maxout,
+    mish,
+    relu,
+    relu_k,
+    sigmoid,
+    silu,
+    softplus,
+    tanh,
+)
 from .arithmetic import add, div, mul, power, sub, unbroadcast
 from .basics import neg, square
 from .elementwise import abs, clip, exp, log, maximum, minimum, sqrt, where
+from .losses import (
+    bce_with_logits,
+    cross_entropy,
+    huber_loss,
+    kl_div,
+    log_softmax,
+    mse_loss,
+    softmax,
+)
 from .reductions import cumsum, logsumexp, max, mean, min, std, sum, var
+from .shapes import concat, embedding, getitem, matmul, reshape, stack, transpose

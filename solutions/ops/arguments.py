@@ -1,0 +1,27 @@
+"""Checks on arguments that several ops share."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Array
+from ..engine import Tensor
+
+
+def as_indices(indices: ArrayLike, count: int, name: str) -> Array:
+    """A copy of `indices` as an array of integers from 0 to `count` - 1. Errors call it `name`."""
+    if isinstance(indices, Tensor):
+        raise ValueError(f"{name} must be a NumPy array or list of integers, not a Tensor")
+    array = np.asarray(indices)
+    if array.size and array.dtype.kind not in "iu":
+        raise ValueError(f"{name} must be integers, not {array.dtype}")
+    outside = array[(array < 0) | (array >= count)]
+    if outside.size:
+        raise ValueError(f"{name} must be from 0 to {count - 1}, but one is {outside[0]}")
+    return array.astype(np.intp)
+
+
+def as_positive(value: float, name: str) -> float:
+    """`value` as a Python float above 0, which leaves float32 arrays float32."""
+    if not value > 0:
+        raise ValueError(f"{name} must be positive, not {value}")
+    return float(value)
