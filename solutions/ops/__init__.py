@@ -21,8 +21,11 @@ from .activations import (
     tanh,
 )
 from .arithmetic import add, div, mul, power, sub, unbroadcast
+from .attention import attention, rotary
 from .basics import neg, square
+from .block_mask import BlockMask, and_masks, create_block_mask, or_masks
 from .elementwise import abs, clip, exp, log, maximum, minimum, sqrt, where
+from .flex import flex_attention
 from .losses import (
     bce_with_logits,
     cross_entropy,
