@@ -24,6 +24,7 @@ from .arithmetic import add, div, mul, power, sub, unbroadcast
 from .attention import attention, rotary
 from .basics import neg, square
 from .block_mask import BlockMask, and_masks, create_block_mask, or_masks
+from .convolution import avgpool2d, conv2d, global_avg_pool, maxpool2d, maxpool2d_stride
 from .elementwise import abs, clip, exp, log, maximum, minimum, sqrt, where
 from .flex import flex_attention
 from .losses import (
@@ -35,5 +36,7 @@ from .losses import (
     mse_loss,
     softmax,
 )
+from .normalization import batchnorm, batchnorm2d, groupnorm2d, layernorm, rms_norm
 from .reductions import cumsum, logsumexp, max, mean, min, std, sum, var
+from .regularization import dropout
 from .shapes import concat, embedding, getitem, matmul, reshape, stack, transpose
