@@ -20,6 +20,19 @@ def as_indices(indices: ArrayLike, count: int, name: str) -> Array:
     return array.astype(np.intp)
 
 
+def as_classes(targets: ArrayLike, logits: Tensor, op: str) -> Array:
+    """`targets` as one class number for each row of `logits`. Errors name `op`."""
+    if logits.ndim != 2 or logits.size == 0:
+        raise ValueError(f"{op}: logits must be (N, C) and not empty, not {logits.shape}")
+    classes = as_indices(targets, logits.shape[1], f"{op}: targets")
+    if classes.shape != logits.shape[:1]:
+        raise ValueError(
+            f"{op}: logits of shape {logits.shape} need targets of shape "
+            f"{logits.shape[:1]}, one class each, not {classes.shape}"
+        )
+    return classes
+
+
 def as_positive(value: float, name: str) -> float:
     """`value` as a Python float above 0, which leaves float32 arrays float32."""
     if not value > 0:

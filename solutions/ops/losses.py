@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from ..arrays import Array, Grads
 from ..engine import Tensor, TensorLike, as_tensor, as_tensors
 from .activations import logistic
-from .arguments import as_indices, as_positive
+from .arguments import as_classes, as_positive
 
 
 def softmax(x: TensorLike, axis: int = -1, temperature: float = 1.0) -> Tensor:
@@ -68,7 +68,7 @@ def cross_entropy(logits: TensorLike, targets: ArrayLike) -> Tensor:
     a constant and not a parent. The gradient stays finite at logits of ±1000.
     """
     logits = as_tensor(logits)
-    targets = _classes(targets, logits)
+    targets = as_classes(targets, logits, "cross_entropy")
     rows = np.arange(len(targets))
     shifted = logits.data - logits.data.max(axis=1, keepdims=True)
     picked = shifted[rows, targets]
@@ -152,16 +152,3 @@ def _matching(a: TensorLike, b: TensorLike, op: str) -> tuple[Tensor, Tensor]:
     if a.size == 0:
         raise ValueError(f"{op}: there is nothing to average in shape {a.shape}")
     return a, b
-
-
-def _classes(targets: ArrayLike, logits: Tensor) -> Array:
-    """`targets` as one class number for each row of `logits`."""
-    if logits.ndim != 2 or logits.size == 0:
-        raise ValueError(f"cross_entropy: logits must be (N, C) and not empty, not {logits.shape}")
-    classes = as_indices(targets, logits.shape[1], "cross_entropy: targets")
-    if classes.shape != logits.shape[:1]:
-        raise ValueError(
-            f"cross_entropy: logits of shape {logits.shape} need targets of shape "
-            f"{logits.shape[:1]}, one class each, not {classes.shape}"
-        )
-    return classes
