@@ -1,0 +1,196 @@
+"""Checking that the graph behind a result would give the right gradients.
+
+An answer built from the framework's own ops has the right gradient if it has the right value,
+whether or not the student has finished those ops' rules. So rules are run only when the graph
+shows a sign of something else: a constant that moves with the inputs, or a home-made node.
+"""
+
+import ast
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from types import FrameType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from ..files import read_text
+from ..template import SKELETON
+from .inputs import Array, call
+from .probes import Mistake
+
+Compute = Callable[[], Any]
+
+_NUDGE = 1e-7
+# A kink may lie within the first step, but hardly within the second.
+_STEPS = (1e-5, 1e-7)
+
+_MOVING_CONSTANT = (
+    "Part of your computation goes through `.data`, `detach` or NumPy, so the graph takes a value "
+    "for a constant although it depends on the inputs. Keep that path in tensors."
+)
+_OWN_RULE = "It passes through a backward rule of your own, in {}: check that rule."
+
+
+def check_graph(ag: ModuleType, compute: Compute, sources: Mapping[str, Any]) -> Any:
+    """What `compute()` returns, provided that gradients would flow rightly from it to `sources`.
+
+    `sources` are the float64 leaf tensors that it reads, by the names that the student knows.
+    `compute` is called several times, and must depend on nothing else that changes: it makes its
+    own random generator. It returns a tensor, or tuples and lists of them. Raises `Mistake`.
+    """
+    before = {name: source.data.copy() for name, source in sources.items()}
+    result, nodes, constants = _trace(ag, compute, sources)
+    _check_untouched(sources, before)
+    _check_reach(nodes, sources)
+    rng = np.random.default_rng(0)
+    directions = {source: rng.standard_normal(source.shape) for source in sources.values()}
+    with _moved(directions, _NUDGE):
+        *_, nudged = _trace(ag, compute, sources)
+    suspicion = _MOVING_CONSTANT if nudged != constants else _home_made_rule(nodes)
+    if suspicion and (wrong := _wrong_gradients(ag, compute, sources, directions)):
+        raise Mistake(f"The gradient for {_listed(wrong)} would be wrong. {suspicion}")
+    return result
+
+
+def _outputs(ag: ModuleType, result: Any) -> list[Any]:
+    if result is None:
+        raise Mistake("Your result is None. Is a `return` missing?")
+    outputs = [leaf for leaf in call(result).leaves() if leaf is not None]
+    for output in outputs:
+        if not isinstance(output, ag.Tensor):
+            kind = "NumPy array" if isinstance(output, np.ndarray) else type(output).__name__
+            raise Mistake(
+                f"You returned a {kind} instead of a Tensor, so no gradient can flow back. "
+                "Compute with tensors and ops, not with `.data`.",
+                "zero",
+            )
+    return outputs
+
+
+def _trace(
+    ag: ModuleType, compute: Compute, sources: Mapping[str, Any]
+) -> tuple[Any, list[Any], list[bytes]]:
+    """The result, the nodes of its graph, and every value that the graph holds constant."""
+    with _op_settings() as constants:
+        result = compute()
+    nodes = list(dict.fromkeys(_outputs(ag, result)))
+    seen, known = set(nodes), set(sources.values())
+    for node in nodes:
+        fresh = [parent for parent in dict.fromkeys(node.parents) if parent not in seen]
+        seen.update(fresh)
+        nodes += fresh
+    leaves = (node for node in nodes if not node.parents and node not in known)
+    return result, nodes, constants + [leaf.data.tobytes() for leaf in leaves]
+
+
+@contextmanager
+def _op_settings() -> Iterator[list[bytes]]:
+    """Collect the numbers and arrays passed to ops. Some, such as a mean, never become nodes."""
+    found: list[bytes] = []
+
+    def record(frame: FrameType, event: str, _: Any) -> None:
+        name = frame.f_code.co_qualname
+        if event == "call" and name[0] != "_" and _is_op(frame.f_globals.get("__name__"), name):
+            values = (v for v in frame.f_locals.values() if isinstance(v, float | np.ndarray))
+            found.extend(np.asarray(value).tobytes() for value in values)
+
+    previous = sys.getprofile()
+    sys.setprofile(record)
+    try:
+        yield found
+    finally:
+        sys.setprofile(previous)
+
+
+@cache
+def _is_op(module: str | None, function: str) -> bool:
+    return function in _ops_in(module or "")
+
+
+@cache
+def _ops_in(module: str) -> frozenset[str]:
+    """The functions that make a node in the skeleton's version of `module`."""
+    path = SKELETON.joinpath(*module.split(".")[1:]).with_suffix(".py")
+    if "." not in module or not path.is_file() or "from_op" not in (text := read_text(path)):
+        return frozenset()
+    return frozenset(
+        node.name
+        for node in ast.parse(text).body
+        if isinstance(node, ast.FunctionDef)
+        and any(getattr(inner, "attr", "") == "from_op" for inner in ast.walk(node))
+    )
+
+
+def _home_made_rule(nodes: list[Any]) -> str:
+    for node in nodes:
+        if node.grad_fn is not None:
+            rule = getattr(node.grad_fn, "rule", node.grad_fn)
+            maker = getattr(rule, "__qualname__", "your answer").partition(".<")[0]
+            if not _is_op(getattr(rule, "__module__", None), maker):
+                return _OWN_RULE.format(maker)
+    return ""
+
+
+def _check_untouched(sources: Mapping[str, Any], before: Mapping[str, Array]) -> None:
+    for name, source in sources.items():
+        if not np.array_equal(source.data, before[name]):
+            raise Mistake(
+                f"Your code changed {name}, which the rest of the network still needs. Make a new "
+                "tensor: `+=`, `*=` and `[...] =` on `.data` write in place.",
+                "mutates-input",
+            )
+
+
+def _check_reach(nodes: list[Any], sources: Mapping[str, Any]) -> None:
+    reached = set(nodes)
+    if missed := [name for name, source in sources.items() if source not in reached]:
+        them = "it" if len(missed) == 1 else "them"
+        raise Mistake(
+            f"The graph of your result does not reach {_listed(missed)}, so no gradient would. "
+            f"Either you left {them} out, or the path is cut by `.data`, `detach` or NumPy.",
+            "zero",
+        )
+
+
+def _wrong_gradients(
+    ag: ModuleType, compute: Compute, sources: Mapping[str, Any], directions: Mapping[Any, Array]
+) -> list[str]:
+    """The sources for which backpropagation and differences disagree along their direction."""
+    outputs, rng = _outputs(ag, compute()), np.random.default_rng(1)
+    upstreams = [rng.standard_normal(output.shape) for output in outputs]
+    for source in sources.values():
+        source.grad = None
+    for output, g in zip(outputs, upstreams, strict=True):
+        if output.requires_grad:
+            output.backward(g.copy())
+
+    def loss(source: Any, step: float) -> float:
+        with _moved({source: directions[source]}, step):
+            pairs = zip(_outputs(ag, compute()), upstreams, strict=True)
+            return sum(float(np.sum(output.data * g)) for output, g in pairs)
+
+    def agrees(source: Any) -> bool:
+        claimed = 0.0 if source.grad is None else np.sum(source.grad * directions[source])
+        slopes = ((loss(source, h) - loss(source, -h)) / (2 * h) for h in _STEPS)
+        return any(np.isclose(claimed, slope, rtol=1e-5, atol=1e-6) for slope in slopes)
+
+    return [name for name, source in sources.items() if not agrees(source)]
+
+
+@contextmanager
+def _moved(directions: Mapping[Any, Array], step: float) -> Iterator[None]:
+    originals = {source: source.data for source in directions}
+    for source, direction in directions.items():
+        source.data = np.asarray(source.data + step * direction)
+    try:
+        yield
+    finally:
+        for source, data in originals.items():
+            source.data = data
+
+
+def _listed(names: list[str]) -> str:
+    shown = names if len(names) <= 5 else [*names[:4], f"{len(names) - 4} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
