@@ -22,9 +22,7 @@ def relu(x: TensorLike) -> Tensor:
     x = as_tensor(x)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g * (x.data > 0)
-        # END SOLUTION
+        raise NotImplementedError("relu backward")
 
     return Tensor.from_op(np.maximum(x.data, 0), (x,), backward)
 
@@ -34,9 +32,7 @@ def leaky_relu(x: TensorLike, slope: float = 0.01) -> Tensor:
     x, slope = as_tensor(x), float(slope)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return np.where(x.data > 0, g, slope * g)
-        # END SOLUTION
+        raise NotImplementedError("leaky_relu backward")
 
     return Tensor.from_op(np.where(x.data > 0, x.data, slope * x.data), (x,), backward)
 
@@ -47,9 +43,7 @@ def sigmoid(x: TensorLike) -> Tensor:
     y = logistic(x.data)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g * y * (1 - y)
-        # END SOLUTION
+        raise NotImplementedError("sigmoid backward")
 
     return Tensor.from_op(y, (x,), backward)
 
@@ -60,9 +54,7 @@ def tanh(x: TensorLike) -> Tensor:
     y = np.tanh(x.data)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g * (1 - y * y)
-        # END SOLUTION
+        raise NotImplementedError("tanh backward")
 
     return Tensor.from_op(y, (x,), backward)
 
@@ -72,9 +64,7 @@ def softplus(x: TensorLike, beta: float = 1.0) -> Tensor:
     x, beta = as_tensor(x), as_positive(beta, "softplus: beta")
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g * logistic(beta * x.data)
-        # END SOLUTION
+        raise NotImplementedError("softplus backward")
 
     return Tensor.from_op(np.logaddexp(0, beta * x.data) / beta, (x,), backward)
 
@@ -85,9 +75,7 @@ def silu(x: TensorLike) -> Tensor:
     gate = logistic(x.data)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g * gate * (1 + x.data * (1 - gate))
-        # END SOLUTION
+        raise NotImplementedError("silu backward")
 
     return Tensor.from_op(x.data * gate, (x,), backward)
 
@@ -101,9 +89,7 @@ def elu(x: TensorLike, alpha: float = 1.0) -> Tensor:
     y = np.where(x.data > 0, x.data, alpha * np.expm1(np.minimum(x.data, 0)))
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return np.where(x.data > 0, g, g * (y + alpha))
-        # END SOLUTION
+        raise NotImplementedError("elu backward")
 
     return Tensor.from_op(y, (x,), backward)
 
@@ -119,10 +105,7 @@ def gelu(x: TensorLike) -> Tensor:
     cdf = ndtr(x.data)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        density = np.exp(-0.5 * x.data**2) / math.sqrt(2 * math.pi)
-        return g * (cdf + x.data * density)
-        # END SOLUTION
+        raise NotImplementedError("gelu backward")
 
     return Tensor.from_op(x.data * cdf, (x,), backward)
 
@@ -133,9 +116,7 @@ def mish(x: TensorLike) -> Tensor:
     gate = np.tanh(np.logaddexp(0, x.data))
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g * (gate + x.data * (1 - gate * gate) * logistic(x.data))
-        # END SOLUTION
+        raise NotImplementedError("mish backward")
 
     return Tensor.from_op(x.data * gate, (x,), backward)
 
@@ -145,9 +126,7 @@ def hardtanh(x: TensorLike, lo: float = -1.0, hi: float = 1.0) -> Tensor:
     x, (lo, hi) = as_tensor(x), _bounds(lo, hi, "hardtanh")
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g * ((lo < x.data) & (x.data < hi))
-        # END SOLUTION
+        raise NotImplementedError("hardtanh backward")
 
     return Tensor.from_op(np.clip(x.data, lo, hi), (x,), backward)
 
@@ -161,9 +140,7 @@ def clipped_linear(
     y = np.clip(slope * x.data + offset, lo, hi)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g * slope * ((lo < y) & (y < hi))
-        # END SOLUTION
+        raise NotImplementedError("clipped_linear backward")
 
     return Tensor.from_op(y, (x,), backward)
 
@@ -188,10 +165,7 @@ def gelu_approx(x: TensorLike) -> Tensor:
     t = np.tanh(c * x.data * (1 + k * x.data**2))
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        dt = (1 - t * t) * c * (1 + 3 * k * x.data**2)
-        return g * (1 + t + x.data * dt) / 2
-        # END SOLUTION
+        raise NotImplementedError("gelu_approx backward")
 
     return Tensor.from_op(x.data * (1 + t) / 2, (x,), backward)
 
@@ -202,9 +176,7 @@ def hard_swish(x: TensorLike) -> Tensor:
     gate = np.clip(0.2 * x.data + 0.5, 0, 1)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g * (gate + 0.2 * x.data * (np.abs(x.data) < 2.5))
-        # END SOLUTION
+        raise NotImplementedError("hard_swish backward")
 
     return Tensor.from_op(x.data * gate, (x,), backward)
 
@@ -215,9 +187,7 @@ def hard_swish_mobilenet(x: TensorLike) -> Tensor:
     gate = np.clip(x.data + 3, 0, 6) / 6
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g * (gate + x.data / 6 * (np.abs(x.data) < 3))
-        # END SOLUTION
+        raise NotImplementedError("hard_swish_mobilenet backward")
 
     return Tensor.from_op(x.data * gate, (x,), backward)
 
@@ -229,9 +199,7 @@ def dish(x: TensorLike) -> Tensor:
     gate = (1 + x.data / root) / 2
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g * (gate + x.data / (2 * root**3))
-        # END SOLUTION
+        raise NotImplementedError("dish backward")
 
     return Tensor.from_op(x.data * gate, (x,), backward)
 
@@ -247,11 +215,7 @@ def maxout(x: TensorLike) -> Tensor:
     y = x.data.max(axis=-1)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        winners = x.data == y[..., None]
-        share = g / winners.sum(axis=-1).astype(g.dtype)
-        return winners * share[..., None]
-        # END SOLUTION
+        raise NotImplementedError("maxout backward")
 
     return Tensor.from_op(y, (x,), backward)
 

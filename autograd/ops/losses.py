@@ -19,10 +19,7 @@ def softmax(x: TensorLike, axis: int = -1, temperature: float = 1.0) -> Tensor:
     y /= y.sum(axis, keepdims=True)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        average = np.sum(g * y, axis, keepdims=True)
-        return y * (g - average) / temperature
-        # END SOLUTION
+        raise NotImplementedError("softmax backward")
 
     return Tensor.from_op(y, (x,), backward)
 
@@ -37,9 +34,7 @@ def log_softmax(x: TensorLike, axis: int = -1) -> Tensor:
     y -= np.log(np.exp(y).sum(axis, keepdims=True))
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g - np.exp(y) * g.sum(axis, keepdims=True)
-        # END SOLUTION
+        raise NotImplementedError("log_softmax backward")
 
     return Tensor.from_op(y, (x,), backward)
 
@@ -53,10 +48,7 @@ def mse_loss(pred: TensorLike, target: TensorLike) -> Tensor:
     error = pred.data - target.data
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        dpred = g * 2 / error.size * error
-        return dpred, -dpred
-        # END SOLUTION
+        raise NotImplementedError("mse_loss backward")
 
     return Tensor.from_op(np.mean(error**2), (pred, target), backward)
 
@@ -76,12 +68,7 @@ def cross_entropy(logits: TensorLike, targets: ArrayLike) -> Tensor:
     totals = exps.sum(axis=1)  # (N,)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        share = g / len(targets)
-        dlogits = exps * (share / totals)[:, None]
-        dlogits[rows, targets] -= share
-        return dlogits
-        # END SOLUTION
+        raise NotImplementedError("cross_entropy backward")
 
     return Tensor.from_op(np.mean(np.log(totals) - picked), (logits,), backward)
 
@@ -96,10 +83,7 @@ def bce_with_logits(logits: TensorLike, targets: TensorLike) -> Tensor:
     z, t = logits.data, targets.data
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        share = g / z.size
-        return share * (logistic(z) - t), -share * z
-        # END SOLUTION
+        raise NotImplementedError("bce_with_logits backward")
 
     return Tensor.from_op(np.mean(np.logaddexp(0, z) - t * z), (logits, targets), backward)
 
@@ -115,10 +99,7 @@ def huber_loss(pred: TensorLike, target: TensorLike, delta: float = 1.0) -> Tens
     losses = np.where(np.abs(error) <= delta, error**2 / 2, delta * (np.abs(error) - delta / 2))
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        dpred = g / error.size * np.clip(error, -delta, delta)
-        return dpred, -dpred
-        # END SOLUTION
+        raise NotImplementedError("huber_loss backward")
 
     return Tensor.from_op(np.mean(losses), (pred, target), backward)
 
@@ -136,10 +117,7 @@ def kl_div(log_q: TensorLike, p: TensorLike) -> Tensor:
     log_ratio = np.where(present, np.log(np.where(present, p.data, 1)) - log_q.data, 0)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        share = g / len(p)
-        return -share * p.data, share * (log_ratio + present)
-        # END SOLUTION
+        raise NotImplementedError("kl_div backward")
 
     return Tensor.from_op(np.sum(p.data * log_ratio) / len(p), (log_q, p), backward)
 

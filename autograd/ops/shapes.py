@@ -19,9 +19,7 @@ def reshape(x: TensorLike, shape: int | Sequence[int]) -> Tensor:
     x = as_tensor(x)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g.reshape(x.shape)
-        # END SOLUTION
+        raise NotImplementedError("reshape backward")
 
     return Tensor.from_op(x.data.reshape(shape), (x,), backward)
 
@@ -36,11 +34,7 @@ def transpose(x: TensorLike, axes: Sequence[int] | None = None) -> Tensor:
         raise ValueError(f"transpose: axes {axes} must name each axis of shape {x.shape} once")
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        if axes is None:
-            return g.transpose()
-        return g.transpose(np.argsort([axis % x.ndim for axis in axes]))
-        # END SOLUTION
+        raise NotImplementedError("transpose backward")
 
     return Tensor.from_op(x.data.transpose(axes), (x,), backward)
 
@@ -54,14 +48,7 @@ def getitem(x: TensorLike, index: Any) -> Tensor:
     x = as_tensor(x)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        dx = np.zeros(x.shape, x.dtype)
-        if is_basic(index):
-            dx[index] = g  # nothing repeats, and assigning is much faster
-        else:
-            np.add.at(dx, index, g)
-        return dx
-        # END SOLUTION
+        raise NotImplementedError("getitem backward")
 
     return Tensor.from_op(x.data[index], (x,), backward)
 
@@ -70,14 +57,12 @@ def concat(tensors: Iterable[TensorLike], axis: int = 0) -> Tensor:
     """The tensors joined end to end along `axis`, which may be negative. Each is a parent.
 
     They may differ in length along `axis`, where a length may be 0, and agree on the other axes.
+    The rule returns a list or tuple, with one gradient for each of `parts`.
     """
     parts = [as_tensor(tensor) for tensor in tensors]
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        ends = np.cumsum([part.shape[axis] for part in parts])
-        return np.split(g, ends[:-1], axis)
-        # END SOLUTION
+        raise NotImplementedError("concat backward")
 
     return Tensor.from_op(np.concatenate([part.data for part in parts], axis), parts, backward)
 
@@ -86,7 +71,8 @@ def stack(tensors: Iterable[TensorLike], axis: int = 0) -> Tensor:
     """Tensors of one shape, side by side along a new axis. Each is a parent.
 
     `axis` is the new axis's place in the result, and may be negative: k tensors of shape (m, n)
-    give (k, m, n) for `axis=0` and (m, n, k) for `axis=-1`.
+    give (k, m, n) for `axis=0` and (m, n, k) for `axis=-1`. The rule returns a list or tuple,
+    with one gradient for each of `parts`.
     """
     parts = [as_tensor(tensor) for tensor in tensors]
     shapes = [part.shape for part in parts]
@@ -94,9 +80,7 @@ def stack(tensors: Iterable[TensorLike], axis: int = 0) -> Tensor:
         raise ValueError(f"stack: needs one or more tensors of the same shape, but got {shapes}")
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return list(np.moveaxis(g, axis, 0))
-        # END SOLUTION
+        raise NotImplementedError("stack backward")
 
     return Tensor.from_op(np.stack([part.data for part in parts], axis), parts, backward)
 
@@ -110,20 +94,7 @@ def matmul(a: TensorLike, b: TensorLike) -> Tensor:
     a, b = as_tensors(a, b)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        A = a.data if a.ndim > 1 else a.data[None, :]
-        B = b.data if b.ndim > 1 else b.data[:, None]
-        if B.ndim == 2:
-            A = as_rows(A)  # the product then sums over the batch, with no array per matrix
-        batch = np.broadcast_shapes(A.shape[:-2], B.shape[:-2])
-        G = g.reshape(*batch, A.shape[-2], B.shape[-1])
-        da = db = None
-        if a.requires_grad:
-            da = unbroadcast(G @ B.mT, A.shape).reshape(a.shape)
-        if b.requires_grad:
-            db = unbroadcast(A.mT @ G, B.shape).reshape(b.shape)
-        return da, db
-        # END SOLUTION
+        raise NotImplementedError("matmul backward")
 
     return Tensor.from_op(_product(a.data, b.data), (a, b), backward)
 
@@ -140,11 +111,7 @@ def embedding(weight: TensorLike, indices: ArrayLike) -> Tensor:
     indices = as_indices(indices, len(weight), "embedding: indices")
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        dweight = np.zeros(weight.shape, weight.dtype)
-        np.add.at(dweight, indices, g)
-        return dweight
-        # END SOLUTION
+        raise NotImplementedError("embedding backward")
 
     return Tensor.from_op(weight.data[indices], (weight,), backward)
 

@@ -19,10 +19,10 @@ def softmax(x: TensorLike, axis: int = -1, temperature: float = 1.0) -> Tensor:
     y /= y.sum(axis, keepdims=True)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         average = np.sum(g * y, axis, keepdims=True)
         return y * (g - average) / temperature
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(y, (x,), backward)
 
@@ -37,9 +37,9 @@ def log_softmax(x: TensorLike, axis: int = -1) -> Tensor:
     y -= np.log(np.exp(y).sum(axis, keepdims=True))
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         return g - np.exp(y) * g.sum(axis, keepdims=True)
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(y, (x,), backward)
 
@@ -53,10 +53,10 @@ def mse_loss(pred: TensorLike, target: TensorLike) -> Tensor:
     error = pred.data - target.data
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         dpred = g * 2 / error.size * error
         return dpred, -dpred
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(np.mean(error**2), (pred, target), backward)
 
@@ -76,12 +76,12 @@ def cross_entropy(logits: TensorLike, targets: ArrayLike) -> Tensor:
     totals = exps.sum(axis=1)  # (N,)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         share = g / len(targets)
         dlogits = exps * (share / totals)[:, None]
         dlogits[rows, targets] -= share
         return dlogits
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(np.mean(np.log(totals) - picked), (logits,), backward)
 
@@ -96,10 +96,10 @@ def bce_with_logits(logits: TensorLike, targets: TensorLike) -> Tensor:
     z, t = logits.data, targets.data
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         share = g / z.size
         return share * (logistic(z) - t), -share * z
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(np.mean(np.logaddexp(0, z) - t * z), (logits, targets), backward)
 
@@ -115,10 +115,10 @@ def huber_loss(pred: TensorLike, target: TensorLike, delta: float = 1.0) -> Tens
     losses = np.where(np.abs(error) <= delta, error**2 / 2, delta * (np.abs(error) - delta / 2))
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         dpred = g / error.size * np.clip(error, -delta, delta)
         return dpred, -dpred
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(np.mean(losses), (pred, target), backward)
 
@@ -136,10 +136,10 @@ def kl_div(log_q: TensorLike, p: TensorLike) -> Tensor:
     log_ratio = np.where(present, np.log(np.where(present, p.data, 1)) - log_q.data, 0)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         share = g / len(p)
         return -share * p.data, share * (log_ratio + present)
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(np.sum(p.data * log_ratio) / len(p), (log_q, p), backward)
 

@@ -19,9 +19,9 @@ def reshape(x: TensorLike, shape: int | Sequence[int]) -> Tensor:
     x = as_tensor(x)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         return g.reshape(x.shape)
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(x.data.reshape(shape), (x,), backward)
 
@@ -36,11 +36,11 @@ def transpose(x: TensorLike, axes: Sequence[int] | None = None) -> Tensor:
         raise ValueError(f"transpose: axes {axes} must name each axis of shape {x.shape} once")
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         if axes is None:
             return g.transpose()
         return g.transpose(np.argsort([axis % x.ndim for axis in axes]))
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(x.data.transpose(axes), (x,), backward)
 
@@ -54,14 +54,14 @@ def getitem(x: TensorLike, index: Any) -> Tensor:
     x = as_tensor(x)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         dx = np.zeros(x.shape, x.dtype)
         if is_basic(index):
             dx[index] = g  # nothing repeats, and assigning is much faster
         else:
             np.add.at(dx, index, g)
         return dx
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(x.data[index], (x,), backward)
 
@@ -70,14 +70,15 @@ def concat(tensors: Iterable[TensorLike], axis: int = 0) -> Tensor:
     """The tensors joined end to end along `axis`, which may be negative. Each is a parent.
 
     They may differ in length along `axis`, where a length may be 0, and agree on the other axes.
+    The rule returns a list or tuple, with one gradient for each of `parts`.
     """
     parts = [as_tensor(tensor) for tensor in tensors]
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         ends = np.cumsum([part.shape[axis] for part in parts])
         return np.split(g, ends[:-1], axis)
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(np.concatenate([part.data for part in parts], axis), parts, backward)
 
@@ -86,7 +87,8 @@ def stack(tensors: Iterable[TensorLike], axis: int = 0) -> Tensor:
     """Tensors of one shape, side by side along a new axis. Each is a parent.
 
     `axis` is the new axis's place in the result, and may be negative: k tensors of shape (m, n)
-    give (k, m, n) for `axis=0` and (m, n, k) for `axis=-1`.
+    give (k, m, n) for `axis=0` and (m, n, k) for `axis=-1`. The rule returns a list or tuple,
+    with one gradient for each of `parts`.
     """
     parts = [as_tensor(tensor) for tensor in tensors]
     shapes = [part.shape for part in parts]
@@ -94,9 +96,9 @@ def stack(tensors: Iterable[TensorLike], axis: int = 0) -> Tensor:
         raise ValueError(f"stack: needs one or more tensors of the same shape, but got {shapes}")
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         return list(np.moveaxis(g, axis, 0))
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(np.stack([part.data for part in parts], axis), parts, backward)
 
@@ -110,7 +112,7 @@ def matmul(a: TensorLike, b: TensorLike) -> Tensor:
     a, b = as_tensors(a, b)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         A = a.data if a.ndim > 1 else a.data[None, :]
         B = b.data if b.ndim > 1 else b.data[:, None]
         if B.ndim == 2:
@@ -123,7 +125,7 @@ def matmul(a: TensorLike, b: TensorLike) -> Tensor:
         if b.requires_grad:
             db = unbroadcast(A.mT @ G, B.shape).reshape(b.shape)
         return da, db
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(_product(a.data, b.data), (a, b), backward)
 
@@ -140,11 +142,11 @@ def embedding(weight: TensorLike, indices: ArrayLike) -> Tensor:
     indices = as_indices(indices, len(weight), "embedding: indices")
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         dweight = np.zeros(weight.shape, weight.dtype)
         np.add.at(dweight, indices, g)
         return dweight
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(weight.data[indices], (weight,), backward)
 
