@@ -6,4 +6,4 @@ from .ops import *  # noqa: F403
 
 # isort: split
 # The layers above the ops.
-from . import data, models, nn, optim, schedules
+from . import data, diloco, generation, models, nn, optim, recipe, schedules

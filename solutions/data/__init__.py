@@ -1,3 +1,4 @@
 """The data sets of the lessons. Nothing is downloaded."""
 
 from .images import BACKGROUNDS, CLASSES, GROUPS, Split, fashion, tinted_fashion
+from .manual import python_manual

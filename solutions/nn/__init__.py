@@ -1,5 +1,6 @@
 """Layers, with PyTorch's names, parameter layouts and defaults. Parameters start as float32."""
 
+from .attention import MultiheadAttention
 from .containers import ModuleList, Sequential
 from .convolution import AvgPool2d, Conv2d, MaxPool2d
 from .dropout import Dropout

@@ -118,3 +118,34 @@ def test_rotary_of_no_features_changes_nothing():
 def test_rotary_names_what_is_wrong(shape, options, message):
     with pytest.raises(ValueError, match=message):
         ag.rotary(np.ones(shape), **options)
+
+
+@pytest.mark.parametrize("bias", [True, False])
+@pytest.mark.parametrize("causal", [True, False])
+def test_multihead_attention_matches_torch(bias, causal):
+    torch = optional("torch")
+    ours = ag.nn.MultiheadAttention(6, 2, bias=bias).to(np.float64)
+    theirs = torch.nn.MultiheadAttention(6, 2, bias=bias, batch_first=True).double()
+    ours.load_state_dict({name: rng.normal(size=p.shape) for name, p in theirs.named_parameters()})
+    theirs.load_state_dict({name: torch.tensor(a) for name, a in ours.state_dict().items()})
+    present = np.arange(5) < np.array([[5], [3]])
+    masks = {
+        "key_padding_mask": torch.tensor(~present),
+        "attn_mask": torch.tensor(~np.tri(4, 5, dtype=bool)) if causal else None,
+    }
+    assert_matches_torch(
+        lambda *x: ours(*x, mask=present[:, None, None], causal=causal),
+        lambda *x: theirs(*x, **masks)[0],
+        *(rng.normal(size=(2, n, 6)) for n in (4, 5, 5)),
+    )
+    for name, p in ours.named_parameters():
+        np.testing.assert_allclose(p.grad, theirs.get_parameter(name).grad, 1e-9, 1e-12)
+
+
+def test_multihead_attention_keeps_float32_and_names_errors():
+    layer = ag.nn.MultiheadAttention(6, 3)
+    assert_keeps_float32(lambda x: layer(x, x, x), np.ones((2, 4, 6)))
+    with pytest.raises(ValueError, match=r"\(B, L, 6\)"):
+        layer(*np.ones((3, 4, 6)))
+    with pytest.raises(ValueError, match="num_heads=4"):
+        ag.nn.MultiheadAttention(6, 4)

@@ -1,0 +1,78 @@
+"""Several attentions side by side, each on its own share of the features."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import ops
+from ..engine import Tensor, TensorLike, as_tensor
+from .init import Seed, check_sizes, constant_parameter, uniform_parameter
+from .linear import Linear
+from .module import Module
+
+
+class MultiheadAttention(Module):
+    """Multi-head attention, with the parameters of `torch.nn.MultiheadAttention`.
+
+    Unlike PyTorch's, it takes the batch first, its `mask` is that of `attention` (True means
+    visible), and it returns the output alone.
+
+    Attributes:
+        in_proj_weight: (3·embed_dim, embed_dim): the queries' rows, the keys', then the values'.
+        in_proj_bias: (3·embed_dim,) in the same order, or None.
+        out_proj: a Linear from embed_dim to embed_dim.
+    """
+
+    def __init__(
+        self, embed_dim: int, num_heads: int, *, bias: bool = True, rng: Seed = None
+    ) -> None:
+        check_sizes(self, embed_dim=embed_dim, num_heads=num_heads)
+        if embed_dim % num_heads:
+            raise ValueError(f"MultiheadAttention: {num_heads=} does not divide {embed_dim=}")
+        self.embed_dim, self.num_heads = embed_dim, num_heads
+        self.head_dim = embed_dim // num_heads
+        rng, bound = np.random.default_rng(rng), (1.5 / embed_dim) ** 0.5
+        self.in_proj_weight = uniform_parameter((3 * embed_dim, embed_dim), bound, rng)
+        self.in_proj_bias = constant_parameter(3 * embed_dim, 0) if bias else None
+        self.out_proj = Linear(embed_dim, embed_dim, bias, rng=rng)
+        if bias:
+            self.out_proj.bias = constant_parameter(embed_dim, 0)
+
+    def forward(
+        self,
+        query: TensorLike,
+        key: TensorLike,
+        value: TensorLike,
+        mask: ArrayLike | None = None,
+        causal: bool = False,
+    ) -> Tensor:
+        """From `query`, (B, L, E), and `key` and `value`, both (B, S, E), to (B, L, E).
+
+        Each input is projected as by a Linear layer, with its third of `self.in_proj_weight` and
+        of `self.in_proj_bias`, which may be None. Each of `self.num_heads` heads attends with its
+        own run of `self.head_dim` features. Their outputs, joined in order, go through
+        `self.out_proj`. `mask` broadcasts to (B, heads, L, S); it and `causal` are `attention`'s.
+        """
+        query, key, value = self._checked(query, key, value)
+        (B, L, E), H, D = query.shape, self.num_heads, self.head_dim
+        # BEGIN SOLUTION
+        heads = []
+        for i, x in enumerate((query, key, value)):
+            third = slice(i * E, (i + 1) * E)
+            x = x @ self.in_proj_weight[third].T
+            if self.in_proj_bias is not None:
+                x = x + self.in_proj_bias[third]
+            heads.append(x.reshape(B, x.shape[1], H, D).transpose(0, 2, 1, 3))
+        q, k, v = heads
+        y = ops.attention(q, k, v, mask, causal)
+        return self.out_proj(y.transpose(0, 2, 1, 3).reshape(B, L, E))
+        # END SOLUTION
+
+    def _checked(self, *inputs: TensorLike) -> tuple[Tensor, Tensor, Tensor]:
+        q, k, v = map(as_tensor, inputs)
+        E = self.embed_dim
+        if not (q.shape[2:] == k.shape[2:] == (E,) and len(q) == len(k) and k.shape == v.shape):
+            raise ValueError(
+                f"MultiheadAttention: query must be (B, L, {E}) and key and value (B, S, {E}), "
+                f"not {q.shape}, {k.shape} and {v.shape}"
+            )
+        return q, k, v
