@@ -1,3 +1,33 @@
-"""gradkit: the course, its checker, and the tools of students and instructors."""
+"""gradkit: the course, its checker, and the tools of students and instructors.
+
+The names below are the public Python interface. Each is imported when it is first used, which
+keeps the command line and the checker's worker quick to start.
+"""
+
+from importlib import import_module
+from typing import Any
 
 __version__ = "0.1.0"
+
+_HOMES = {
+    "GradkitError": "errors",
+    "check": "student.notebook",
+    "exercise_tests": "student.testing",
+    "hint": "student.notebook",
+    "load_ipython_extension": "student.magics",
+    "progress": "student.notebook",
+    "score": "student.notebook",
+    "status": "student.notebook",
+    "submit": "student.notebook",
+    "use_workspace": "student.notebook",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

@@ -74,7 +74,7 @@ def _parse_strictly(text: str) -> ast.Module:
     return tree
 
 
-def _indent(line: str) -> int:
+def indentation(line: str) -> int:
     expanded = line.expandtabs(4)
     return len(expanded) - len(expanded.lstrip())
 
@@ -107,14 +107,14 @@ def _statement_starts(lines: list[str], start: int, stop: int, indent: int) -> I
     decorated = False
     for number in range(start, stop):
         line = lines[number]
-        if _indent(line) <= indent and not _CONTINUATION.match(line):
+        if indentation(line) <= indent and not _CONTINUATION.match(line):
             if not decorated:
                 yield number
             decorated = line.lstrip().startswith("@")
 
 
 def _defined(lines: list[str], indent: int) -> str | None:
-    matches = (_DEFINITION.match(line) for line in lines if _indent(line) <= indent)
+    matches = (_DEFINITION.match(line) for line in lines if indentation(line) <= indent)
     return next((match[2] for match in matches if match), None)
 
 
@@ -129,7 +129,9 @@ def _parse_run(lines: list[str], start: int, stop: int, indent: int) -> tuple[as
 
 def _split_class(lines: list[str], whole: Piece) -> Iterator[Piece]:
     inside = range(whole.start, whole.stop)
-    first = next((n for n in inside if _indent(lines[n]) and not _CONTINUATION.match(lines[n])), 0)
+    first = next(
+        (n for n in inside if indentation(lines[n]) and not _CONTINUATION.match(lines[n])), 0
+    )
     try:
         header = "\n" * whole.start + "\n".join(lines[whole.start : first]) + "\n pass"
         node = parse(header).body[0]
@@ -137,7 +139,7 @@ def _split_class(lines: list[str], whole: Piece) -> Iterator[Piece]:
         yield whole
         return
     assert isinstance(node, ast.ClassDef)
-    members = list(_pieces(lines, first, whole.stop, _indent(lines[first]), f"{whole.name}."))
+    members = list(_pieces(lines, first, whole.stop, indentation(lines[first]), f"{whole.name}."))
     node.body += [statement for member in members for statement in member.nodes]
     node.end_lineno = whole.stop
     yield Piece(whole.start, whole.stop, whole.name, whole.name, (node,))

@@ -7,7 +7,7 @@ from ..errors import GradkitError
 
 
 def main() -> None:
-    from . import authoring  # noqa: F401 (importing a module registers its commands)
+    from . import student, authoring  # noqa: F401, I001 (each registers its commands, in this order)
     from .app import app
 
     for stream in (sys.stdout, sys.stderr):

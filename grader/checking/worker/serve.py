@@ -15,10 +15,10 @@ import numpy as np
 
 from ...course import Mistake, find_exercise
 from ..codec import decode, encode
+from ..loader import StudentImporter
 from ..observe import find_symbol, observe_result, observe_rule, target
 from ..work import PACKAGE
 from .confine import Printed, limit_resources, take_streams
-from .loader import StudentImporter
 
 Reply = dict[str, Any]
 

@@ -14,19 +14,23 @@ from functools import lru_cache
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from ...files import read_text
-from ...template import SKELETON
-from ..pieces import Piece, parse, split
-from ..work import PACKAGE
+from ..template import SKELETON
+from .pieces import Piece, parse, split
+from .work import PACKAGE, skeleton_text
 
 
 class StudentImporter(MetaPathFinder, Loader):
-    """Serves `autograd` from source text. `problems` lists what it had to forgive."""
+    """Serves `autograd` from source text. `problems` lists what it had to forgive.
 
-    def __init__(self) -> None:
+    `workspace` is where the text came from. A worker has none: it is only sent the text.
+    """
+
+    def __init__(self, workspace: Path | None = None) -> None:
+        self.workspace = workspace
         self.sources: Mapping[str, str] = {}
         self.problems: list[dict[str, Any]] = []
 
@@ -40,13 +44,13 @@ class StudentImporter(MetaPathFinder, Loader):
         self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         top = fullname.partition(".")[0]
-        if top == "solutions":
+        if top == "solutions" and self.workspace is None:
             raise ModuleNotFoundError("an answer cannot import the solutions", name=fullname)
         if top != PACKAGE:
             return None
         stem = fullname.replace(".", "/")
         for file in (f"{stem}/__init__.py", f"{stem}.py"):
-            if file in self.sources or _skeleton_text(file):
+            if file in self.sources or skeleton_text(file):
                 return ModuleSpec(fullname, self, origin=file, is_package=file != f"{stem}.py")
         if any(file.startswith(f"{stem}/") for file in self.sources):
             return ModuleSpec(fullname, self, origin=f"{stem}/__init__.py", is_package=True)
@@ -55,26 +59,27 @@ class StudentImporter(MetaPathFinder, Loader):
     def exec_module(self, module: ModuleType) -> None:
         assert module.__spec__ is not None and module.__spec__.origin is not None
         file = module.__spec__.origin
-        # Data files are looked up beside the skeleton, since only the student's text is here.
-        module.__file__ = str(SKELETON.parent / file)
-        text = self.sources.get(file, _skeleton_text(file))
-        self.problems += _Execution(file, text, vars(module)).run()
+        # Data files are found through `__file__`, so without a workspace they are the skeleton's.
+        module.__file__ = str((self.workspace or SKELETON.parent) / file)
+        filename = module.__file__ if self.workspace else file
+        text = self.sources.get(file, skeleton_text(file))
+        self.problems += _Execution(file, filename, text, vars(module)).run()
 
 
 class _Execution:
     """One file being run into one namespace."""
 
-    def __init__(self, file: str, text: str, namespace: dict[str, Any]) -> None:
-        self.file, self.text, self.namespace = file, text, namespace
+    def __init__(self, file: str, filename: str, text: str, namespace: dict[str, Any]) -> None:
+        self.file, self.filename, self.text, self.namespace = file, filename, text, namespace
         self.problems: list[dict[str, Any]] = []
 
     def run(self) -> list[dict[str, Any]]:
-        code = _compile(self.text, self.file)
+        code = _compile(self.text, self.filename)
         if code is None:
             self._run_pieces()
         else:
             self._run_whole(code)
-        for name in re.findall(r"(?m)^(?:def|class) (\w+)", _skeleton_text(self.file)):
+        for name in re.findall(r"(?m)^(?:def|class) (\w+)", skeleton_text(self.file)):
             if name not in self.namespace:
                 self._note(None, name, f"the definition of {name} is missing")
                 self._stand_in(name)
@@ -105,7 +110,7 @@ class _Execution:
     def _run_each(self, nodes: Iterable[ast.stmt]) -> None:
         for node in nodes:
             try:
-                self._execute(node, self.file)
+                self._execute(node, self.filename)
             except BaseException as error:
                 self._failed(node, error)
 
@@ -124,7 +129,7 @@ class _Execution:
         for alias in node.names:
             single = ast.copy_location(ast.ImportFrom(node.module, [alias], node.level), node)
             try:
-                self._execute(single, self.file)
+                self._execute(single, self.filename)
             except ImportError:
                 continue
 
@@ -167,14 +172,8 @@ def _compile(text: str, file: str) -> CodeType | None:
         return None
 
 
-@lru_cache(maxsize=256)
-def _skeleton_text(file: str) -> str:
-    path = SKELETON.parent / file
-    return read_text(path) if path.is_file() else ""
-
-
 def _skeleton_definition(file: str, name: str | None) -> ast.stmt | None:
-    nodes = ast.parse(_skeleton_text(file)).body if name else []
+    nodes = ast.parse(skeleton_text(file)).body if name else []
     return next((node for node in nodes if getattr(node, "name", None) == name), None)
 
 

@@ -1,0 +1,112 @@
+"""Answers that are in a notebook's `%%exercise` cells."""
+
+import builtins
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ..course import Exercise, find_exercise
+from ..errors import GradkitError
+from ..files import decode
+from .answers import is_answered, is_stub, join, own_definition, sort_out, tidy, write_answer
+from .statements import Statement, needed_by, statements
+from .work import skeleton_text
+
+Notebook = dict[str, Any]
+
+# Comments above the magic stop it from working in Jupyter, but the answer is plain enough.
+_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%exercise[ \t]+([\w.]+).*\n?")
+
+
+def read_notebook(raw: bytes, name: str) -> Notebook:
+    try:
+        notebook = json.loads(decode(raw))
+        if not all(isinstance(cell, dict) for cell in notebook["cells"]):
+            raise TypeError("its cells are not objects")
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        reason = "it has no cells" if isinstance(error, KeyError) else error
+        raise GradkitError(
+            f"{name} is not a whole notebook ({reason}). It may have been cut short: save or "
+            "upload it again."
+        ) from error
+    return dict(notebook)
+
+
+def source_of(cell: dict[str, Any]) -> str:
+    source = cell.get("source", "")
+    text = "".join(map(str, source)) if isinstance(source, list) else str(source)
+    return text.replace("\r\n", "\n")
+
+
+def grade_id(cell: dict[str, Any]) -> str:
+    """The cell's name for nbgrader, or else its own id, which starts out the same."""
+    try:
+        return str(cell["metadata"]["nbgrader"]["grade_id"])
+    except (KeyError, TypeError):
+        return str(cell.get("id", ""))
+
+
+def answer_in(cell: dict[str, Any]) -> tuple[Exercise, str] | None:
+    """The exercise that a cell answers, and its code, even if the magic was deleted."""
+    source, name = source_of(cell), grade_id(cell)
+    if cell.get("cell_type", "code") != "code":
+        return None
+    if magic := _MAGIC.match(source):
+        name, source = magic[1], source[magic.end() :]
+    elif name.startswith("answer-"):
+        name = name.removeprefix("answer-").replace("-", ".")
+    else:
+        return None
+    try:
+        return find_exercise(name), tidy(source)
+    except GradkitError:
+        return None
+
+
+def attempts(notebook: Notebook) -> dict[Exercise, str]:
+    """The code of each exercise cell that is no longer a stub. The last of duplicates counts."""
+    found = {}
+    for exercise, code in filter(None, map(answer_in, notebook["cells"])):
+        definition = own_definition(code, exercise)
+        if definition is not None and not is_stub(definition, exercise):
+            found[exercise] = code
+    return found
+
+
+def fill_stubs(
+    sources: Mapping[str, str], notebooks: Iterable[Notebook]
+) -> tuple[dict[str, str], list[str]]:
+    """The sources with each stub answered from its cell, and notes. The files count first."""
+    filled, notes = dict(sources), []
+    answers = {e: (code, book) for book in notebooks for e, code in attempts(book).items()}
+    for exercise, (code, notebook) in answers.items():
+        text = filled.get(exercise.file, skeleton_text(exercise.file))
+        if not is_answered(sources.get(exercise.file, ""), exercise):
+            helpers = _helpers_elsewhere(code, exercise, notebook, text)
+            filled[exercise.file] = write_answer(text, exercise, f"{join(helpers)}\n\n{code}")
+            if exercise.file in sources:
+                notes.append(f"{exercise.id}: the file had no answer, so the notebook's counted.")
+        elif differs(text, exercise, code):
+            notes.append(f"{exercise.id}: the file and the notebook disagree. The file counted.")
+    return filled, notes
+
+
+def differs(text: str, exercise: Exercise, code: str) -> bool:
+    """Whether writing the answer into the file would change more than comments and layout."""
+    present = {statement.meaning for statement in statements(text)}
+    return any(statement.meaning not in present for statement in sort_out(code, exercise)[0])
+
+
+def _helpers_elsewhere(
+    code: str, exercise: Exercise, notebook: Notebook, text: str
+) -> list[Statement]:
+    """What an answer uses that only other cells of its notebook define."""
+    kept, _ = sort_out(code, exercise)
+    known = {name for s in (*kept, *statements(text)) for name in s.binds} | set(vars(builtins))
+    latest: dict[frozenset[str], Statement] = {}
+    for cell in notebook["cells"]:
+        if cell.get("cell_type") == "code":
+            plain = re.sub(r"(?m)^[%!].*", "", source_of(cell))
+            latest |= {s.binds: s for s in statements(plain) if s.node and not s.binds & known}
+    return needed_by(kept, latest.values())

@@ -1,0 +1,210 @@
+"""The student's commands."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .app import STUDENTS, Targets, app
+
+if TYPE_CHECKING:
+    from ..checking.results import Report
+
+Where = Annotated[
+    Path | None,
+    typer.Option("--workspace", metavar="DIR", help="By default, the one around this folder."),
+]
+ExerciseId = Annotated[str, typer.Argument(metavar="ID", help="An exercise, such as mul.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+@app.command(
+    rich_help_panel=STUDENTS,
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+)
+def start(
+    context: typer.Context,
+    folder: Annotated[str | None, typer.Argument(metavar="[DIR]")] = None,
+) -> None:
+    """Open JupyterLab at the first unfinished unit, making the workspace if need be.
+
+    Other options, such as --no-browser and --port=8890, go to JupyterLab.
+    """
+    from ..student import lab
+    from ..student.workspace import Workspace
+
+    options = context.args
+    if folder and folder.startswith("-"):
+        options, folder = [folder, *options], None
+    workspace, _ = Workspace.create(Path(folder) if folder else lab.default_folder())
+    unit = lab.first_unfinished(workspace)
+    print(f"Opening {workspace.root / unit.notebook}", flush=True)
+    raise typer.Exit(lab.open_lab(workspace, unit, options))
+
+
+@app.command(rich_help_panel=STUDENTS)
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Make a workspace: the notebooks, autograd/, a pytest file and a CI workflow."""
+    from ..student.workspace import Workspace
+
+    workspace, added = Workspace.create(folder)
+    print(f"The workspace is {workspace.root}: {added} files added, none overwritten.")
+    print(f"Inside it, run `gradkit start`, or open {workspace.units()[0].notebook}.")
+
+
+@app.command("list", rich_help_panel=STUDENTS)
+def list_(targets: Targets = None, workspace: Where = None, as_json: AsJson = False) -> None:
+    """List the exercises: the workspace's, or outside one, the whole course's."""
+    from ..course import select
+    from ..student.workspace import Workspace
+
+    found = Workspace.find(workspace) if workspace else Workspace.around(Path.cwd())
+    exercises = found.select(targets or []) if found else select(targets or [])
+    fields = ("id", "unit", "kind", "points", "extra", "needs", "file", "symbol")
+    if as_json:
+        rows = [{name: getattr(exercise, name) for name in fields} for exercise in exercises]
+        print(json.dumps({"format": 1, "exercises": rows}, indent=2))
+        return
+    width = max(len(exercise.id) for exercise in exercises)
+    for e in exercises:
+        print(f"{e.unit}  {e.id:<{width}}  {e.points:g} pt  {e.file}{'  (extra)' * e.extra}")
+
+
+@app.command(rich_help_panel=STUDENTS)
+def check(
+    targets: Targets = None,
+    workspace: Where = None,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Draw other inputs.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Check answers and say what is wrong. Exits with 0 if all pass, 1 if not, 2 on a bad call."""
+    report = _check(workspace, targets, seed)
+    if as_json:
+        print(json.dumps(report.to_json(), indent=2))
+    else:
+        from .terminal import print_report
+
+        print_report(report)
+    raise typer.Exit(0 if report.passed else 1)
+
+
+@app.command(rich_help_panel=STUDENTS)
+def watch(targets: Targets = None, workspace: Where = None) -> None:
+    """Check on every save, and explain the first exercise that does not pass."""
+    from rich.console import Console
+
+    from ..student import watching, wording
+    from ..student.workspace import Workspace
+    from .terminal import print_notes, print_verdict, say
+
+    found = Workspace.find(workspace)
+    try:
+        for report in watching.watch(found, found.select(targets or [])):
+            Console().clear()
+            attempted = (v for v in report.exercises if v.status not in ("passed", "todo"))
+            if verdict := next(attempted, None) or wording.next_up(report):
+                print_verdict(verdict)
+            print_notes(report)
+            say(f"{wording.summary(report)}. {wording.next_step(report)}", bold=True)
+            say("Watching for saves. Ctrl-C stops.")
+    except KeyboardInterrupt:
+        return
+
+
+@app.command(rich_help_panel=STUDENTS)
+def hint(
+    name: ExerciseId,
+    level: Annotated[
+        int | None, typer.Option(help="1 a nudge, 2 the shapes, 3 the derivation.")
+    ] = None,
+    workspace: Where = None,
+) -> None:
+    """Show the next of an exercise's three hints."""
+    from ..course import find_exercise
+    from ..student.hints import reveal
+    from ..student.workspace import Workspace
+    from .terminal import say, wrapped
+
+    exercise = find_exercise(name)
+    for title, text in reveal(Workspace.find(workspace), exercise, level):
+        say(title, "blue", bold=True)
+        say(wrapped(text, "  "))
+
+
+@app.command(rich_help_panel=STUDENTS)
+def status(targets: Targets = None, workspace: Where = None) -> None:
+    """Show progress by unit, and what is next."""
+    report = _check(workspace, targets)
+    from .terminal import print_notes, print_status
+
+    print_notes(report)
+    print_status(report)
+
+
+@app.command(rich_help_panel=STUDENTS)
+def restore(
+    name: ExerciseId,
+    version: Annotated[int | None, typer.Option(metavar="N", help="As --list numbers it.")] = None,
+    show: Annotated[bool, typer.Option("--list", help="Only show the history.")] = False,
+    stub: Annotated[bool, typer.Option("--stub", help="Start the exercise afresh.")] = False,
+    workspace: Where = None,
+) -> None:
+    """Bring back the previous answer. The one that it replaces joins the history."""
+    from textwrap import indent
+
+    from ..course import find_exercise
+    from ..student import history, saving
+    from ..student.workspace import Workspace
+    from .terminal import say
+
+    exercise, found = find_exercise(name), Workspace.find(workspace)
+    if show:
+        saved = history.versions(found, exercise)
+        for entry in saved:
+            say(
+                f"{entry.number}. {entry.time.astimezone():%Y-%m-%d %H:%M}, {entry.origin}",
+                bold=True,
+            )
+            say(indent(entry.code, "    ") + "\n")
+        say(f"Versions of {name} in the history: {len(saved)}.")
+    elif stub:
+        saving.reset(found, exercise)
+        say(f"{name} is a stub again. `gradkit restore {name}` undoes this.")
+    else:
+        restored = saving.restore(found, exercise, version)
+        say(f"Restored version {restored.number} of {name} into {exercise.file}:\n")
+        say(indent(restored.code, "    "))
+
+
+@app.command(rich_help_panel=STUDENTS)
+def submit(
+    student: Annotated[str, typer.Option(metavar="ID", help="Your id in the course.")],
+    out: Annotated[Path | None, typer.Option(metavar="FILE.zip", help="Where to write.")] = None,
+    workspace: Where = None,
+) -> None:
+    """Check, then pack autograd/, the notebooks and any checkpoint into a zip to hand in."""
+    from ..student import submitting
+    from ..student.workspace import Workspace
+    from .terminal import print_notes, print_status, say, wrapped
+
+    found = Workspace.find(workspace)
+    out = submitting.destination(found, student, out)
+    report = _check(workspace, None)
+    packed = submitting.submit(found, student, out)
+    print_notes(report)
+    print_status(report)
+    for warning in packed.warnings:
+        say(wrapped(f"Warning: {warning}"), "yellow")
+    say(f"Packed {packed.path}. Hand in that file.")
+
+
+def _check(workspace: Path | None, targets: list[str] | None, seed: int = 0) -> "Report":
+    from ..checking.process import Worker
+
+    with Worker() as worker:  # It loads NumPy while this process does.
+        from ..checking.checker import Checker
+        from ..student.workspace import Workspace
+
+        found = Workspace.find(workspace)
+        return Checker(seed=seed).check(found.work(), found.select(targets or []), worker)

@@ -1,0 +1,68 @@
+"""Reports as they look in a terminal."""
+
+import re
+import shutil
+from textwrap import fill, indent
+
+import typer
+
+from ..checking.results import Report, Verdict
+from ..student import wording
+
+_COLOURS = {"passed": "green", "todo": None, "blocked": "yellow"}
+_BAR = 16
+
+
+def say(text: str = "", colour: str | None = None, bold: bool = False) -> None:
+    """Print text that may hold a student's own output, without its control characters."""
+    typer.secho(re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "?", text), fg=colour, bold=bold or None)
+
+
+def wrapped(text: str, margin: str = "") -> str:
+    """Fit paragraphs to a terminal. Indented lines, and text that is piped, stay as they are."""
+    width = min(shutil.get_terminal_size((0, 0)).columns, 100) - len(margin)
+    lines = [
+        fill(line, width, break_long_words=False, break_on_hyphens=False)
+        if width > 20 and not line.startswith(" ")
+        else line
+        for line in text.split("\n")
+    ]
+    return indent("\n".join(lines), margin)
+
+
+def print_verdict(verdict: Verdict, explain: bool = True) -> None:
+    heading = f"{wording.MARKS[verdict.status]} {verdict.id}: {wording.outcome(verdict)}"
+    say(heading, _COLOURS.get(verdict.status, "red"), bold=explain and not verdict.passed)
+    if explain and not verdict.passed:
+        say(wrapped(wording.explanation(verdict), "  ") + "\n")
+
+
+def print_report(report: Report) -> None:
+    """Every verdict, with the reason for each failure. Units not yet begun take one line."""
+    units = wording.progress_by_unit(report)
+    for progress in units:
+        if len(units) > 1 and all(verdict.status == "todo" for verdict in progress.verdicts):
+            say(f"○ {progress.unit.name}: {len(progress.verdicts)} todo")
+            continue
+        for verdict in progress.verdicts:
+            print_verdict(verdict, explain=verdict.status != "todo" or len(report.exercises) == 1)
+    print_notes(report)
+    say(f"{wording.summary(report)}.", bold=True)
+
+
+def print_status(report: Report) -> None:
+    units = wording.progress_by_unit(report)
+    width = max((len(progress.unit.name) for progress in units), default=0)
+    for progress in units:
+        total = len(progress.verdicts)
+        filled = _BAR * progress.passed // total
+        bar = "█" * filled + "·" * (_BAR - filled)
+        trouble = [f"{v.id} ({v.status})" for v in progress.left if v.status != "todo"]
+        line = f"{progress.unit.name:<{width}}  {bar} {progress.passed:>2}/{total:<2}"
+        say(f"{line}  {', '.join(trouble)}".rstrip(), None if progress.left else "green")
+    say(f"{wording.summary(report)}. {wording.next_step(report)}", bold=True)
+
+
+def print_notes(report: Report) -> None:
+    for note in (*report.notes, *report.review):
+        say(wrapped(f"Note: {note}"), "yellow")

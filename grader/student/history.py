@@ -1,0 +1,53 @@
+"""Every version of an answer that gradkit has written or replaced, one file each."""
+
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ..course import Exercise
+from ..errors import check_format
+from ..files import read_text, write_atomic
+from .workspace import STATE, Workspace
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Version:
+    """`number` counts from 1. `origin` says how it got here, as in "replaced by a cell"."""
+
+    number: int
+    time: datetime
+    origin: str
+    code: str
+
+
+def versions(workspace: Workspace, exercise: Exercise) -> list[Version]:
+    """Oldest first. A damaged file is passed over, and left where it is."""
+    found: list[Version] = []
+    for path in sorted(_folder(workspace, exercise).glob("[0-9]*.json")):
+        try:
+            data = json.loads(read_text(path))
+            check_format(data["format"], FORMAT, str(path))
+            time = datetime.fromisoformat(data["time"])
+            found.append(Version(len(found) + 1, time, str(data["origin"]), str(data["code"])))
+        except (ValueError, KeyError, TypeError):
+            continue
+    return found
+
+
+def keep(workspace: Workspace, exercise: Exercise, code: str, origin: str) -> None:
+    """Add a version, unless it is the newest one already."""
+    if [version.code for version in versions(workspace, exercise)[-1:]] == [code]:
+        return
+    folder, now = _folder(workspace, exercise), datetime.now(UTC)
+    # The count orders the files even if the clock jumps; the time keeps two computers' apart.
+    counts = [path.name.partition("-")[0] for path in folder.glob("[0-9]*.json")]
+    count = max(map(int, filter(str.isdecimal, counts)), default=0) + 1
+    entry = {"format": FORMAT, "time": now.isoformat(), "origin": origin, "code": code}
+    write_atomic(folder / f"{count:06}-{now:%Y%m%dT%H%M%S%f}.json", json.dumps(entry, indent=1))
+
+
+def _folder(workspace: Workspace, exercise: Exercise) -> Path:
+    return workspace.root / STATE / "history" / exercise.id

@@ -1,0 +1,126 @@
+"""Changing the answers in a workspace's files, in such a way that none is ever lost."""
+
+from hashlib import sha256
+from typing import Literal
+
+from ..checking import answers
+from ..checking.cells import differs
+from ..checking.pieces import parse
+from ..checking.statements import statements
+from ..checking.work import skeleton_text
+from ..course import Exercise
+from ..errors import GradkitError
+from ..files import write_atomic
+from . import history
+from .workspace import Workspace
+
+# "behind": the file has an answer that the cell knows nothing of, so it was left alone.
+Outcome = Literal["written", "unchanged", "behind"]
+
+
+def save_cell(
+    workspace: Workspace, exercise: Exercise, cell: str, fill_only: bool = False
+) -> Outcome:
+    """Write an `%%exercise` cell's code into its file, unless the file has moved on."""
+    code = answers.tidy(cell)
+    definition = _checked_definition(code, exercise)
+    text = workspace.text(exercise.file)
+    answered = answers.is_answered(text, exercise)
+    if answers.is_stub(definition, exercise):
+        if answers.find_definition(text, exercise.symbol) is not None:
+            return "behind" if answered else "unchanged"
+    elif answered and (fill_only or was_written(workspace, exercise, code)):
+        return "behind" if differs(text, exercise, code) else "unchanged"
+    changed = write(workspace, exercise, code, "a cell")
+    mark_written(workspace, exercise, code)
+    return "written" if changed else "unchanged"
+
+
+def was_written(workspace: Workspace, exercise: Exercise, code: str) -> bool:
+    """Whether a cell is just as it was when it last wrote."""
+    return workspace.recall("cells").get(exercise.id) == _digest(code)
+
+
+def mark_written(workspace: Workspace, exercise: Exercise, code: str) -> None:
+    workspace.remember("cells", exercise, _digest(code))
+
+
+def write(workspace: Workspace, exercise: Exercise, code: str, by: str) -> bool:
+    """Put an answer in its file, after keeping what it replaces. Says if the file changed."""
+    old = workspace.text(exercise.file)
+    new = answers.write_answer(old, exercise, code)
+    keep_replaced(workspace, exercise.file, old, new, f"replaced by {by}", exercise)
+    if answers.is_answered(new, exercise):
+        history.keep(workspace, exercise, code, f"written by {by}")
+    if new != old or not (workspace.root / exercise.file).exists():
+        write_atomic(workspace.root / exercise.file, new)
+    return new != old
+
+
+def keep_replaced(
+    workspace: Workspace, file: str, old: str, new: str, origin: str, cause: Exercise | None = None
+) -> None:
+    """Put in history all of the student's code that is in `old` and not in `new`.
+
+    What belongs to no answer, such as an unused helper, is kept with the exercise `cause`.
+    """
+    surviving = {s.code for s in (*statements(new), *statements(skeleton_text(file)))}
+    classes = {s.name.partition(".")[0] for s in statements(old) if s.name and s.is_member}
+    lost = [s for s in statements(old) if s.code not in surviving and s.name not in classes]
+    exercises = answers.exercises_in(file)
+    for exercise in exercises.values():
+        answer = answers.read_answer(old, exercise) or ""
+        mine = [s for s in lost if s.name == exercise.symbol or s.code in answer]
+        if exercise == cause:
+            mine += [s for s in lost if s.name not in exercises]
+        if mine:
+            strays = answers.join(s for s in mine if s.code not in answer)
+            history.keep(workspace, exercise, f"{strays}\n\n\n{answer}".strip("\n"), origin)
+
+
+def restore(workspace: Workspace, exercise: Exercise, number: int | None = None) -> history.Version:
+    """Bring back a version; by default, the newest that differs from what the file has now."""
+    saved = history.versions(workspace, exercise)
+    text = workspace.text(exercise.file)
+    if number is None:
+        candidates = [v for v in saved if answers.write_answer(text, exercise, v.code) != text]
+    else:
+        candidates = [version for version in saved if version.number == number]
+    if not candidates:
+        wanted = "earlier answer" if number is None else f"version {number}"
+        raise GradkitError(
+            f"The history has no {wanted} for {exercise.id}. Add `--list` to see what it has, "
+            "or `--stub` to start the exercise afresh."
+        )
+    write(workspace, exercise, candidates[-1].code, "restore")
+    return candidates[-1]
+
+
+def reset(workspace: Workspace, exercise: Exercise) -> None:
+    """Put the stub back. The answer goes to the history."""
+    stub = answers.find_definition(skeleton_text(exercise.file), exercise.symbol)
+    write(workspace, exercise, stub or "", "restore")
+
+
+def _checked_definition(code: str, exercise: Exercise) -> str:
+    try:
+        parse(code)
+    except SyntaxError as error:
+        number = error.lineno or 1
+        line = "".join(code.split("\n")[number - 1 : number]).strip()
+        raise GradkitError(
+            f"Nothing was saved, because Python cannot read line {number + 1} of this cell. "
+            f"{type(error).__name__}: {error.msg}. Mend it and run the cell again.\n\n    {line}"
+        ) from None
+    definition = answers.own_definition(code, exercise)
+    if definition is None:
+        name = exercise.symbol.rpartition(".")[2]
+        raise GradkitError(
+            f"Nothing was saved, because this cell has no `def {name}`. To get the file's version "
+            f"back, change the first line to `%%exercise {exercise.id} --load` and run it."
+        )
+    return definition
+
+
+def _digest(code: str) -> str:
+    return sha256(answers.tidy(code).encode("utf-8", "replace")).hexdigest()[:16]

@@ -1,0 +1,33 @@
+"""Checking again whenever the work is saved."""
+
+from collections.abc import Iterator, Sequence
+from threading import Event
+
+import watchfiles
+
+from ..checking.results import Report
+from ..checking.work import CHECKPOINT
+from ..course import Exercise
+from .session import Session
+from .workspace import Workspace
+
+
+def watch(
+    workspace: Workspace, exercises: Sequence[Exercise], stop: Event | None = None
+) -> Iterator[Report]:
+    """A report now, and another after each change."""
+    session, seen = Session(workspace), ""
+    # Waking on a timeout as well covers a save made before the watcher was ready.
+    saves = watchfiles.watch(
+        workspace.root,
+        watch_filter=watchfiles.PythonFilter(extra_extensions=[CHECKPOINT]),
+        stop_event=stop,
+        rust_timeout=1000,
+        yield_on_timeout=True,
+    )
+    while True:
+        if (now := workspace.work().fingerprint()) != seen:
+            seen = now
+            yield session.check(exercises)
+        if next(saves, None) is None:
+            return

@@ -1,0 +1,85 @@
+"""Verdicts and progress in plain text: the words that the terminal, pytest and notebooks share."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from textwrap import indent
+
+from ..checking.results import Report, Verdict
+from ..course import Unit, find_exercise, find_unit
+
+MARKS = {"passed": "✓", "failed": "✗", "error": "✗", "timeout": "✗", "blocked": "…", "todo": "○"}
+
+
+def points(score: float, most: float) -> str:
+    return f"{round(score, 2):g}/{round(most, 2):g}"
+
+
+def outcome(verdict: Verdict) -> str:
+    """Such as "failed (shape), 2 of 6 probes"."""
+    status = verdict.status
+    if status == "todo":
+        return "todo"
+    if status == "blocked":
+        return f"blocked by {', '.join(verdict.blocked_by)}"
+    total, passed = len(find_exercise(verdict.id).probes), sum(verdict.probes.values())
+    probes = f", {passed} of {total} probes" if verdict.score else ""
+    return status + (f" ({verdict.diagnosis})" if verdict.diagnosis else "") + probes
+
+
+def place(verdict: Verdict) -> str:
+    return f"{verdict.file}:{verdict.line}" if verdict.line else verdict.file
+
+
+def explanation(verdict: Verdict) -> str:
+    """The message, what the code printed, where it is, and the hint to ask for."""
+    parts = [verdict.message]
+    if verdict.output.strip():
+        parts.append("Your code printed:\n" + indent(printed(verdict), "    "))
+    hint = f"; for a hint, run: gradkit hint {verdict.id} --level {verdict.hint}"
+    return "\n\n".join([*parts, f"See {place(verdict)}{hint if verdict.hint else ''}"])
+
+
+def printed(verdict: Verdict, most: int = 12) -> str:
+    lines = verdict.output.rstrip().split("\n")
+    return "\n".join(lines[:most] + ["…"] * (len(lines) > most))
+
+
+def summary(report: Report) -> str:
+    passed = sum(verdict.passed for verdict in report.exercises)
+    total = len(report.exercises)
+    return f"{passed} of {total} passed, {points(report.score, report.max_score)} points"
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far one unit has got."""
+
+    unit: Unit
+    verdicts: list[Verdict]
+
+    @property
+    def passed(self) -> int:
+        return sum(verdict.passed for verdict in self.verdicts)
+
+    @property
+    def left(self) -> list[Verdict]:
+        return [verdict for verdict in self.verdicts if not verdict.passed]
+
+
+def progress_by_unit(report: Report) -> list[Progress]:
+    grouped = groupby(report.exercises, key=lambda verdict: verdict.unit)
+    return [Progress(find_unit(unit), list(verdicts)) for unit, verdicts in grouped]
+
+
+def next_up(report: Report) -> Verdict | None:
+    """The first exercise that does not pass. Extras come after all the others."""
+    left = [verdict for verdict in report.exercises if not verdict.passed]
+    return min(left, key=lambda verdict: find_exercise(verdict.id).extra, default=None)
+
+
+def next_step(report: Report) -> str:
+    verdict = next_up(report)
+    if verdict is None:
+        return "All done."
+    extra = " (an extra)" if find_exercise(verdict.id).extra else ""
+    return f"Next: {verdict.id}{extra}, in {find_unit(verdict.unit).notebook}."
