@@ -15,6 +15,11 @@ from ..arrays import Array, Shape
 # One number for both directions, or (height, width).
 Size: TypeAlias = int | tuple[int, int]
 
+# On Linux the allocator keeps freed memory up to twice the largest block that it has seen, and
+# gives the rest back to the system. Showing it one large block, never touched, lets a training
+# step reuse the previous step's memory instead of faulting in every page afresh.
+np.empty(30 * 2**20, np.uint8)
+
 
 class Windows:
     """Every place where a kernel fits on images of `shape`. Rows and columns left over are unused.
