@@ -103,7 +103,9 @@ GETITEM = Exercise(
         _on("steps", (5, 4), np.s_[::-2, 1::2], "a slice has a step"),
         _on("new axis", (2, 3, 4), np.s_[None, ..., 1], "the index holds None and ..."),
         _on("array", (4, 3), np.array([2, 0, 3]), "the index is an array"),
-        Gradient("boolean", lambda r: call(r.tensor(3, 4), r.mask(3, 4)), until="it is a mask"),
+        Gradient(
+            "boolean", lambda r: call(r.tensor(3, 4), r.mask(3, 4)), until="the index is a mask"
+        ),
         _on("repeated index", (4,), np.array([1, 0, 1, 1]), "an index repeats", _REPEATS),
         _on("list", (4, 3), [1, 0, 1], "a list repeats an index", _REPEATS),
         _on("two names", (4,), np.array([3, -1]), "3 and -1 name the same element", _REPEATS),

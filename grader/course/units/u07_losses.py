@@ -232,7 +232,9 @@ KL_DIV = Exercise(
         _divergence("three axes", (2, 3, 4), "there are three axes"),
         Extreme(
             "zero probability",
-            lambda r: call(Wrt(-r.positive(2, 3) * [1, 1000, 1]), Wrt([[0, 0.3, 0.7], [1, 0, 0]])),
+            lambda r: call(
+                Wrt(-r.positive(2, 3) * [1, 1000, 1]), Wrt([[0, 0.3, 0.7], [1.0, 0, 0]])
+            ),
             until="p holds zeros, and log_q is about -1000",
         ),
     ],
