@@ -58,23 +58,11 @@ class Tensor(Operators):
         an array shaped like that parent, or None when the parent needs no gradient.
 
         Each rule runs once. Leaves accumulate across calls and inner nodes do not, so a second
-        call doubles every leaf's gradient. Each `.grad` is a writable array that shares memory
-        with no other, nor with `grad`. A tensor that requires no gradient keeps `.grad` None.
+        call doubles every leaf's gradient. A leaf's `.grad` is safe to change in place: it is
+        writable and shares memory with nothing. A constant keeps `.grad` None.
         """
         grad = _first_gradient(self, grad)
-        # BEGIN SOLUTION
-        pending = {self: grad}
-        for node in reversed(topological_order(self)):
-            g = pending.pop(node, None)
-            if g is None:
-                continue
-            if node.grad_fn is None:
-                node.grad = np.array(g if node.grad is None else node.grad + g)
-                continue
-            for parent, share in zip(node.parents, node.grad_fn(g), strict=True):
-                if share is not None:
-                    pending[parent] = pending[parent] + share if parent in pending else share
-        # END SOLUTION
+        raise NotImplementedError("Tensor.backward")
 
     @property
     def shape(self) -> Shape:
@@ -111,25 +99,11 @@ TensorLike: TypeAlias = Tensor | ArrayLike
 def topological_order(root: Tensor) -> list[Tensor]:
     """Every tensor that `root` was computed from, once each, and `root` itself last.
 
-    A tensor comes after all of its `.parents`. Any such order will do. Graphs can be 100,000 ops
-    deep, which is far beyond Python's recursion limit. Tensors hash by identity.
+    A tensor comes after all of its `.parents`, constants included. Any such order will do.
+    Graphs can be 100,000 ops deep, far beyond Python's recursion limit, so the time taken must
+    be proportional to the size of the graph. Tensors hash by identity.
     """
-    # BEGIN SOLUTION
-    order = []
-    seen = {root}
-    path = [(root, iter(root.parents))]
-    while path:
-        node, unvisited = path[-1]
-        for parent in unvisited:
-            if parent not in seen:
-                seen.add(parent)
-                path.append((parent, iter(parent.parents)))
-                break
-        else:
-            order.append(node)
-            path.pop()
-    return order
-    # END SOLUTION
+    raise NotImplementedError("topological_order")
 
 
 class GradFn:

@@ -58,11 +58,11 @@ class Tensor(Operators):
         an array shaped like that parent, or None when the parent needs no gradient.
 
         Each rule runs once. Leaves accumulate across calls and inner nodes do not, so a second
-        call doubles every leaf's gradient. Each `.grad` is a writable array that shares memory
-        with no other, nor with `grad`. A tensor that requires no gradient keeps `.grad` None.
+        call doubles every leaf's gradient. A leaf's `.grad` is safe to change in place: it is
+        writable and shares memory with nothing. A constant keeps `.grad` None.
         """
         grad = _first_gradient(self, grad)
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         pending = {self: grad}
         for node in reversed(topological_order(self)):
             g = pending.pop(node, None)
@@ -74,7 +74,7 @@ class Tensor(Operators):
             for parent, share in zip(node.parents, node.grad_fn(g), strict=True):
                 if share is not None:
                     pending[parent] = pending[parent] + share if parent in pending else share
-        # END SOLUTION
+        ### END SOLUTION
 
     @property
     def shape(self) -> Shape:
@@ -111,10 +111,11 @@ TensorLike: TypeAlias = Tensor | ArrayLike
 def topological_order(root: Tensor) -> list[Tensor]:
     """Every tensor that `root` was computed from, once each, and `root` itself last.
 
-    A tensor comes after all of its `.parents`. Any such order will do. Graphs can be 100,000 ops
-    deep, which is far beyond Python's recursion limit. Tensors hash by identity.
+    A tensor comes after all of its `.parents`, constants included. Any such order will do.
+    Graphs can be 100,000 ops deep, far beyond Python's recursion limit, so the time taken must
+    be proportional to the size of the graph. Tensors hash by identity.
     """
-    # BEGIN SOLUTION
+    ### BEGIN SOLUTION
     order = []
     seen = {root}
     path = [(root, iter(root.parents))]
@@ -129,7 +130,7 @@ def topological_order(root: Tensor) -> list[Tensor]:
             order.append(node)
             path.pop()
     return order
-    # END SOLUTION
+    ### END SOLUTION
 
 
 class GradFn:

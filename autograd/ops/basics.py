@@ -1,5 +1,7 @@
 """The first two ops: one to read and one to write."""
 
+import numpy as np
+
 from ..arrays import Array, Grads
 from ..engine import Tensor, TensorLike, as_tensor
 
@@ -19,8 +21,6 @@ def square(x: TensorLike) -> Tensor:
     x = as_tensor(x)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g * 2 * x.data
-        # END SOLUTION
+        raise NotImplementedError("square backward")
 
-    return Tensor.from_op(x.data**2, (x,), backward)
+    return Tensor.from_op(np.square(x.data), (x,), backward)

@@ -14,9 +14,7 @@ def exp(x: TensorLike) -> Tensor:
     y = np.exp(x.data)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g * y
-        # END SOLUTION
+        raise NotImplementedError("exp backward")
 
     return Tensor.from_op(y, (x,), backward)
 
@@ -26,9 +24,7 @@ def log(x: TensorLike) -> Tensor:
     x = as_tensor(x)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g / x.data
-        # END SOLUTION
+        raise NotImplementedError("log backward")
 
     return Tensor.from_op(np.log(x.data), (x,), backward)
 
@@ -39,9 +35,7 @@ def sqrt(x: TensorLike) -> Tensor:
     y = np.sqrt(x.data)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g / (2 * y)
-        # END SOLUTION
+        raise NotImplementedError("sqrt backward")
 
     return Tensor.from_op(y, (x,), backward)
 
@@ -51,9 +45,7 @@ def abs(x: TensorLike) -> Tensor:
     x = as_tensor(x)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g * np.sign(x.data)
-        # END SOLUTION
+        raise NotImplementedError("abs backward")
 
     return Tensor.from_op(np.abs(x.data), (x,), backward)
 
@@ -66,10 +58,7 @@ def maximum(a: TensorLike, b: TensorLike) -> Tensor:
     a, b = as_tensors(a, b)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        da = np.where(a.data == b.data, g / 2, g * (a.data > b.data))
-        return unbroadcast(da, a.shape), unbroadcast(g - da, b.shape)
-        # END SOLUTION
+        raise NotImplementedError("maximum backward")
 
     return Tensor.from_op(np.maximum(a.data, b.data), (a, b), backward)
 
@@ -82,10 +71,7 @@ def minimum(a: TensorLike, b: TensorLike) -> Tensor:
     a, b = as_tensors(a, b)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        da = np.where(a.data == b.data, g / 2, g * (a.data < b.data))
-        return unbroadcast(da, a.shape), unbroadcast(g - da, b.shape)
-        # END SOLUTION
+        raise NotImplementedError("minimum backward")
 
     return Tensor.from_op(np.minimum(a.data, b.data), (a, b), backward)
 
@@ -99,10 +85,7 @@ def where(condition: ArrayLike, a: TensorLike, b: TensorLike) -> Tensor:
     a, b = as_tensors(a, b)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        da, db = np.where(condition, g, 0), np.where(condition, 0, g)
-        return unbroadcast(da, a.shape), unbroadcast(db, b.shape)
-        # END SOLUTION
+        raise NotImplementedError("where backward")
 
     return Tensor.from_op(np.where(condition, a.data, b.data), (a, b), backward)
 
@@ -116,9 +99,7 @@ def clip(x: TensorLike, lo: float, hi: float) -> Tensor:
     x, (lo, hi) = as_tensor(x), _bounds(lo, hi)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g * ((lo <= x.data) & (x.data <= hi))
-        # END SOLUTION
+        raise NotImplementedError("clip backward")
 
     return Tensor.from_op(np.clip(x.data, lo, hi), (x,), backward)
 

@@ -36,9 +36,7 @@ def sum(x: TensorLike, axis: Axis = None, keepdims: bool = False) -> Tensor:
     axes = reduced_axes(x, axis)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return np.broadcast_to(g if keepdims else np.expand_dims(g, axes), x.shape)
-        # END SOLUTION
+        raise NotImplementedError("sum backward")
 
     return Tensor.from_op(x.data.sum(axes, keepdims=keepdims), (x,), backward)
 
@@ -49,10 +47,7 @@ def mean(x: TensorLike, axis: Axis = None, keepdims: bool = False) -> Tensor:
     axes = reduced_axes(x, axis)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        n = math.prod(x.shape[a] for a in axes)
-        return np.broadcast_to((g if keepdims else np.expand_dims(g, axes)) / n, x.shape)
-        # END SOLUTION
+        raise NotImplementedError("mean backward")
 
     return Tensor.from_op(x.data.mean(axes, keepdims=keepdims), (x,), backward)
 
@@ -67,10 +62,7 @@ def max(x: TensorLike, axis: Axis = None, keepdims: bool = False) -> Tensor:
     y = x.data.max(axes, keepdims=True)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        winners = x.data == y
-        return winners * (g.reshape(y.shape) / winners.sum(axes, keepdims=True))
-        # END SOLUTION
+        raise NotImplementedError("max backward")
 
     return Tensor.from_op(y if keepdims else y.squeeze(axes), (x,), backward)
 
@@ -85,10 +77,7 @@ def min(x: TensorLike, axis: Axis = None, keepdims: bool = False) -> Tensor:
     y = x.data.min(axes, keepdims=True)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        winners = x.data == y
-        return winners * (g.reshape(y.shape) / winners.sum(axes, keepdims=True))
-        # END SOLUTION
+        raise NotImplementedError("min backward")
 
     return Tensor.from_op(y if keepdims else y.squeeze(axes), (x,), backward)
 
@@ -105,9 +94,7 @@ def logsumexp(x: TensorLike, axis: Axis = None, keepdims: bool = False) -> Tenso
     y = shift + np.log(np.exp(x.data - shift).sum(axes, keepdims=True))
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g.reshape(y.shape) * np.exp(x.data - y)
-        # END SOLUTION
+        raise NotImplementedError("logsumexp backward")
 
     return Tensor.from_op(y if keepdims else y.squeeze(axes), (x,), backward)
 
@@ -121,9 +108,7 @@ def var(x: TensorLike, axis: Axis = None, keepdims: bool = False, ddof: int = 0)
     y = (d * d).sum(axes, keepdims=True) / divisor
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g.reshape(y.shape) * d * (2 / divisor)
-        # END SOLUTION
+        raise NotImplementedError("var backward")
 
     return Tensor.from_op(y if keepdims else y.squeeze(axes), (x,), backward)
 
@@ -131,7 +116,8 @@ def var(x: TensorLike, axis: Axis = None, keepdims: bool = False, ddof: int = 0)
 def std(x: TensorLike, axis: Axis = None, keepdims: bool = False, ddof: int = 0) -> Tensor:
     """The standard deviation over `axis`: the square root of the variance with the same `ddof`.
 
-    Where the elements are all equal, the result is exactly 0 and so is their gradient.
+    Where the elements are all equal, the result is exactly 0 and so is their gradient. A
+    spread as small as 1e-30 is not 0, and gets its true gradient.
     """
     x = as_tensor(x)
     axes = reduced_axes(x, axis)
@@ -142,14 +128,12 @@ def std(x: TensorLike, axis: Axis = None, keepdims: bool = False, ddof: int = 0)
     y = np.sqrt((d * d).sum(axes, keepdims=True) / divisor)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return g.reshape(y.shape) * d / (divisor * np.where(y == 0, np.inf, y))
-        # END SOLUTION
+        raise NotImplementedError("std backward")
 
     return Tensor.from_op(y if keepdims else y.squeeze(axes), (x,), backward)
 
 
-def cumsum(x: TensorLike, axis: SupportsIndex | None = None) -> Tensor:
+def cumsum(x: TensorLike, axis: int | None = None) -> Tensor:
     """Running totals along one axis: element i of the result is the sum of elements 0 to i.
 
     With `axis=None`, `x` is flattened first, so the result and `g` have shape `(x.size,)`.
@@ -157,9 +141,7 @@ def cumsum(x: TensorLike, axis: SupportsIndex | None = None) -> Tensor:
     x = as_tensor(x)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        return np.flip(np.cumsum(np.flip(g, axis), axis), axis).reshape(x.shape)
-        # END SOLUTION
+        raise NotImplementedError("cumsum backward")
 
     return Tensor.from_op(np.cumsum(x.data, axis), (x,), backward)
 
