@@ -172,14 +172,13 @@ class _Sitting:
         probe = attempt.probe
         if not (isinstance(probe, Gradient | Kink) and failure.code and failure.detail):
             return failure
-        # With axes of length 2, a factor of n could not be told from a factor of 2.
-        for longest in (3,) if failure.code == "scale" else (2, 3):
+        for longest in (2, 3):
             case = self.checker.small_case(attempt.exercise, probe, longest)
             if case is None or not self.worker.running:
                 continue
             reply = self.worker.ask(case.request, min(attempt.seconds, 2))
             small = self._interpret(reply, case, replace(attempt))
-            if small and small.code == failure.code:
+            if small and _is_same_mistake(small, failure):
                 return replace(small, evidence=failure.evidence)
         return failure
 
@@ -195,6 +194,11 @@ class _Sitting:
         needs = [self.verdict(find_exercise(n)) for n in names if self._verdicts.get(n, True)]
         roots = (need.blocked_by or [need.id] for need in needs if not need.passed)
         return list(dict.fromkeys(name for names in roots for name in names))
+
+
+def _is_same_mistake(small: Failure, full: Failure) -> bool:
+    """Short axes are equally long, so a factor that changes with them could get the wrong name."""
+    return small.code == full.code and (full.code != "scale" or small.cause == full.cause)
 
 
 def _judge(case: Case, seen: Any) -> Failure | None:

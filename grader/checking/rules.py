@@ -98,7 +98,7 @@ def _shapes(case: Case, seen: dict[str, Any]) -> Failure | None:
             name, x = case.inputs[place]
             cause = (
                 f"Your gradient for {name} has shape {yours.shape}, but {name} has shape "
-                f"{x.shape}.{_explain_shape(name, yours.shape, x.shape)}"
+                f"{x.shape}.{_explain_shape(name, yours.shape, x.shape, _is_reused(case, place))}"
             )
             true = _split(case, case.expected[0])[place] if case.expected else None
             rows = [*case.arguments, ("g", g), ("yours", yours)]
@@ -109,10 +109,17 @@ def _shapes(case: Case, seen: dict[str, Any]) -> Failure | None:
     return None
 
 
-def _explain_shape(name: str, yours: tuple[int, ...], true: tuple[int, ...]) -> str:
+def _is_reused(case: Case, place: int) -> bool:
+    """Whether an element of this input may reach several outputs, as broadcasting makes it."""
+    if case.jacobian is None:
+        return True
+    return bool(np.any(np.count_nonzero(_split(case, case.jacobian)[place], axis=0) > 1))
+
+
+def _explain_shape(name: str, yours: tuple[int, ...], true: tuple[int, ...], reused: bool) -> str:
     if np.prod(yours) == np.prod(true):
         return " The number of elements is right, but their axes are not."
-    if axes := _stretched(true, yours):
+    if reused and (axes := _stretched(true, yours)):
         return f" {name} was broadcast along {axes} of your result, and that has to be undone."
     if axes := _dropped(true, yours) or _stretched(yours, true):
         return f" Yours is reduced along {axes} of {name}, where each element needs its own value."
