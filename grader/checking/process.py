@@ -23,7 +23,15 @@ from ..errors import GradkitError
 _STARTUP_SECONDS = 120
 _GRACE_SECONDS = 2
 _LONGEST_REPLY = 64 << 20
-_THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+# One thread, and the same order in every set, so that a check gives the same result each time.
+WORKER_SETTINGS = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "PYTHONHASHSEED": "0",
+}
 
 # Import this very copy of `grader`, and leave the folder that holds it off the path.
 _BOOT = (
@@ -162,5 +170,4 @@ def _environment() -> dict[str, str]:
     if "PYTHONPATH" in kept:  # The worker runs in another folder.
         folders = filter(None, kept["PYTHONPATH"].split(os.pathsep))
         kept["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, folders))
-    one_thread = dict.fromkeys((*_THREAD_SETTINGS, "VECLIB_MAXIMUM_THREADS"), "1")
-    return kept | one_thread | {"PYTHONHASHSEED": "0"}
+    return kept | WORKER_SETTINGS

@@ -7,7 +7,7 @@ from ..errors import GradkitError
 
 
 def main() -> None:
-    from . import student, authoring  # noqa: F401, I001 (each registers its commands, in this order)
+    from . import student, grading, authoring  # noqa: F401, I001 (each registers its commands, in this order)
     from .app import app
 
     for stream in (sys.stdout, sys.stderr):

@@ -1,0 +1,98 @@
+"""From hand-ins to raw records, checking only the work that is new or has changed."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
+
+from ...errors import GradkitError
+from ..intake import Handin, Submission, read_submission
+from .pools import Pool
+from .records import Checked, Record
+from .store import Store
+from .terms import Terms
+
+
+@dataclass
+class Checks:
+    """One pass over a class.
+
+    Attributes:
+        forced: students to check again even though nothing has changed.
+        reused: how many results came from an earlier run.
+    """
+
+    terms: Terms
+    store: Store
+    pool: Pool
+    forced: Collection[str] = ()
+    reused: int = 0
+
+    def run(self, handins: Iterable[Handin]) -> Iterator[tuple[Submission, Record]]:
+        """Each student's submission and its record, as they are finished."""
+        assignment = self.terms.sealed.assignment
+        pending: dict[Future[Checked], Submission] = {}
+        for handin in handins:
+            submission = read_submission(handin, assignment)
+            if not submission.work.sources:
+                yield submission, self._record(submission, Checked.nothing(assignment))
+            elif checked := self._earlier(submission):
+                self.reused += 1
+                yield submission, self._record(submission, checked, self._fingerprint(submission))
+            else:
+                pending[self.pool.submit(submission.work)] = submission
+            while pending and (
+                len(pending) >= self.pool.capacity or any(map(Future.done, pending))
+            ):
+                yield from self._finished(pending)
+        while pending:
+            yield from self._finished(pending)
+
+    def _finished(
+        self, pending: dict[Future[Checked], Submission]
+    ) -> Iterator[tuple[Submission, Record]]:
+        for future in wait(pending, return_when=FIRST_COMPLETED).done:
+            submission = pending.pop(future)
+            yield submission, self._outcome(submission, future)
+
+    def _outcome(self, submission: Submission, future: Future[Checked]) -> Record:
+        """A check that is lost with its process gets one more try."""
+        if future.exception() and not isinstance(future.exception(), GradkitError):
+            future = self.pool.submit(submission.work)
+        try:
+            return self._record(submission, future.result(), self._fingerprint(submission))
+        except GradkitError:
+            raise  # The installation is at fault, and every student would fail alike.
+        except Exception as error:
+            reason = f"The grader failed on it ({type(error).__name__}: {error}). Grade it again."
+            return self._record(submission, Checked.nothing(self.terms.sealed.assignment, reason))
+
+    def _earlier(self, submission: Submission) -> Checked | None:
+        record = (
+            None if submission.student in self.forced else self.store.record(submission.student)
+        )
+        if record is None or record.fingerprint != self._fingerprint(submission):
+            return None
+        insists = self.terms.sandbox == "require"
+        return None if insists and record.checked.unconfined else record.checked
+
+    def _fingerprint(self, submission: Submission) -> str:
+        return f"{self.terms.fingerprint[:32]}-{submission.work.fingerprint()[:32]}"
+
+    def _record(self, submission: Submission, checked: Checked, fingerprint: str = "") -> Record:
+        return Record(
+            student=submission.student,
+            checked=checked,
+            fingerprint=fingerprint,
+            revision=self.terms.sealed.assignment.revision,
+            name=submission.name,
+            alias=submission.claim.student or "",
+            time=submission.time.isoformat() if submission.time else None,
+            late=submission.late,
+            order=submission.order,
+            origins=submission.origins,
+            notes=submission.notes,
+            review=submission.review,
+            absent=submission.absent,
+        )

@@ -1,0 +1,75 @@
+"""A student's raw result: what was handed in and what the checker found, before any decision."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from ...checking.assignment import Assignment
+from ...checking.results import Report, Verdict
+from ...errors import check_format
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The outcome of checking one piece of work. Its report does not hold the seed.
+
+    Attributes:
+        code: for each exercise, the line at which the student's definition starts, and its text.
+        unconfined: why no sandbox was used, if none was.
+    """
+
+    report: Report
+    code: dict[str, tuple[int, str]] = field(default_factory=dict)
+    unconfined: str | None = None
+
+    @staticmethod
+    def nothing(assignment: Assignment, *review: str) -> Checked:
+        """For work that is not there, or that could not be checked."""
+        verdicts = [
+            Verdict(e.id, e.unit, "todo", 0, e.points, message="Not checked.", file=e.file)
+            for e in assignment.exercises()
+        ]
+        return Checked(Report(0, verdicts, review=list(review)))
+
+
+@dataclass(frozen=True)
+class Record:
+    """All that is kept of one student's submission.
+
+    Attributes:
+        fingerprint: of the work and the terms. While it stays the same, `checked` is reused.
+        revision: the assignment's, when this was checked.
+        alias: the id in the submission's own manifest.
+        time: when it was handed in, in ISO 8601. This and the rest are as in `Submission`.
+    """
+
+    student: str
+    checked: Checked
+    fingerprint: str = ""
+    revision: int = 0
+    name: str = ""
+    alias: str = ""
+    time: str | None = None
+    late: bool = False
+    order: float | None = None
+    origins: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    review: list[str] = field(default_factory=list)
+    absent: bool = False
+
+    def to_text(self) -> str:
+        checked = vars(self.checked) | {"report": self.checked.report.to_json()}
+        return json.dumps({"format": FORMAT} | vars(self) | {"checked": checked}) + "\n"
+
+    @staticmethod
+    def from_text(text: str, source: str) -> Record:
+        data: dict[str, Any] = json.loads(text)
+        check_format(data["format"], FORMAT, source)
+        stored = data["checked"]
+        code = {name: (line, text) for name, (line, text) in stored["code"].items()}
+        data["checked"] = Checked(Report.from_json(stored["report"]), code, stored["unconfined"])
+        return Record(**{f.name: data[f.name] for f in fields(Record) if f.name in data})

@@ -1,0 +1,63 @@
+"""The staff's options. They are kept with the results, so that no later run forgets one."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+from ...errors import GradkitError, check_format
+from ...files import read_text
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    """None stands for an option that was not given.
+
+    Attributes:
+        assignment: the name of the assignment that the folder's results are for.
+        roster, adjustments: absolute paths. The files are read again on every run.
+        late_penalty: the percentage of a score that each day of lateness costs.
+        due: an ISO 8601 time that replaces the assignment's own.
+    """
+
+    assignment: str | None = None
+    roster: str | None = None
+    adjustments: str | None = None
+    waive: list[str] | None = None
+    late_penalty: float | None = None
+    due: str | None = None
+
+    @staticmethod
+    def read(path: Path) -> Settings:
+        if not path.exists():
+            return Settings()
+        try:
+            data = json.loads(read_text(path))
+            check_format(data.get("format"), FORMAT, str(path))
+            return Settings(**{entry.name: data.get(entry.name) for entry in fields(Settings)})
+        except (OSError, ValueError, AttributeError) as error:
+            raise GradkitError(
+                f"{path} could not be read ({error}). Remove it, and give the options again."
+            ) from error
+
+    def to_text(self) -> str:
+        return json.dumps({"format": FORMAT} | vars(self), indent=2) + "\n"
+
+    def after(self, earlier: Settings) -> tuple[Settings, list[str]]:
+        """These, with what only the earlier run gave; and those options as they were typed."""
+        kept = {k: v for k, v in vars(earlier).items() if v and getattr(self, k) is None}
+        kept.pop("assignment", None)
+        typed = [
+            f"--{name.replace('_', '-')} {','.join(value) if isinstance(value, list) else value}"
+            for name, value in kept.items()
+        ]
+        for name in {"roster", "adjustments"} & kept.keys():
+            if not Path(kept[name]).exists():
+                raise GradkitError(
+                    f"An earlier run used --{name} {kept[name]}, which is gone. "
+                    "Give its new place, or add --forget to go on without the earlier options."
+                )
+        return replace(self, **kept), typed

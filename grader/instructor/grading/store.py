@@ -1,0 +1,88 @@
+"""The folder that a batch writes to, and resumes from."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from ...errors import GradkitError
+from ...files import read_text, write_atomic
+from .records import Record
+
+_UNSAFE = re.compile(
+    r'[\x00-\x1f\x7f/\\:*?"<>|%]|^\.|(?i:^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$)).)'
+)
+_LONGEST_NAME = 150
+
+
+def file_stem(student: str) -> str:
+    """The student's id, with %-escapes for whatever some system forbids in a file's name."""
+    stem = _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", student)
+    if len(stem.encode()) > _LONGEST_NAME:
+        return f"{stem[:30]}~{sha256(student.encode()).hexdigest()[:16]}"
+    return stem
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        if folder.exists() and not folder.is_dir():
+            raise GradkitError(f"{folder} is a file. Give --out a folder for the results.")
+        self.folder = folder
+        self.grades = folder / "grades.csv"
+        self.report = folder / "report.html"
+        self.settings = folder / "settings.json"
+
+    def result(self, student: str) -> Path:
+        return self.folder / "results" / f"{file_stem(student)}.json"
+
+    def feedback(self, student: str) -> Path:
+        return self.folder / "feedback" / f"{file_stem(student)}.html"
+
+    def record(self, student: str) -> Record | None:
+        return _read_record(self._raw(student))
+
+    def records(self) -> Iterator[Record]:
+        return filter(None, map(_read_record, sorted(self.folder.glob("raw/*.json"))))
+
+    def keep(self, record: Record) -> None:
+        update(self._raw(record.student), record.to_text())
+
+    def published(self, student: str) -> dict[str, Any] | None:
+        with suppress(OSError, ValueError, TypeError):
+            return dict(json.loads(read_text(self.result(student))))
+        return None
+
+    def unpublish(self, student: str) -> None:
+        self.result(student).unlink(missing_ok=True)
+        self.feedback(student).unlink(missing_ok=True)
+
+    def withdraw(self, record: Record) -> None:
+        """Set aside the record of a submission that is no longer there."""
+        raw = self._raw(record.student)
+        write_atomic(raw.parent / "withdrawn" / raw.name, record.to_text())
+        self.unpublish(record.student)
+        raw.unlink(missing_ok=True)
+
+    def _raw(self, student: str) -> Path:
+        return self.folder / "raw" / f"{file_stem(student.casefold())}.json"
+
+
+def update(path: Path, text: str) -> None:
+    """Write a file unless it already holds `text`, so that its date says when it last changed."""
+    content = text.encode("utf-8", "replace")
+    with suppress(OSError):
+        if path.read_bytes() == content:
+            return
+    write_atomic(path, content)
+
+
+def _read_record(path: Path) -> Record | None:
+    """None for a record that is missing or damaged: its submission is then checked again."""
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        return Record.from_text(read_text(path), str(path))
+    return None

@@ -1,0 +1,33 @@
+"""Telling what a piece of Python or a notebook holds."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+
+from ...checking.answers import is_answered
+from ...checking.work import read_sources
+from ...course import Exercise, all_exercises
+from ...template import SKELETON
+
+
+@cache
+def skeleton() -> Mapping[str, str]:
+    return read_sources(SKELETON)
+
+
+def answered(sources: Mapping[str, str], exercises: Iterable[Exercise]) -> Iterator[Exercise]:
+    """Those of the exercises whose stub has been replaced."""
+    for exercise in exercises:
+        text = sources.get(exercise.file)
+        if text and text != skeleton()[exercise.file] and is_answered(text, exercise):
+            yield exercise
+
+
+def top_level_names(text: str) -> set[str]:
+    return set(re.findall(r"(?m)^(?:def|class) +(\w+)", text))
+
+
+def exercises_in(text: str) -> set[Exercise]:
+    """The exercises that Python text defines, or that a notebook's JSON has cells for."""
+    names = top_level_names(text) | set(re.findall(r"%%exercise +([\w.]+)", text))
+    return {e for e in all_exercises() if e.id in names or e.symbol.partition(".")[0] in names}

@@ -1,0 +1,240 @@
+"""Finding the submissions under some paths, and whose each one is."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from ...checking.assignment import MANIFEST, SUBMISSION
+from ...checking.work import PACKAGE
+from ...errors import GradkitError
+from ...files import decode
+from .contents import exercises_in
+from .manifests import claimed_student
+from .names import Stamp, original, owner, package_folders, read_stamp, read_time, stem
+from .tree import DiskNode, Node, Refused, Unreadable, Walk
+
+_CODE = (".py", ".ipynb")
+_FOREIGN = (".tar", ".gz", ".tgz", ".rar", ".7z", ".pdf", ".doc", ".docx")
+_WORKSPACE_FOLDERS = {"notebooks", "tests", "solutions", "grader"}
+_COLLECTION = re.compile(r"(?i)submissions|submitted|inbound|(section|class|batch)([\W_].*|\d*)")
+_TIMESTAMP = "timestamp.txt"
+
+
+@dataclass(frozen=True)
+class Upload:
+    """One file, folder or zip. Without a `stamp`, `student` is a manifest's word or a name."""
+
+    student: str
+    node: Node
+    stamp: Stamp | None = None
+
+    @property
+    def order(self) -> float | None:
+        return self.stamp.order if self.stamp else None
+
+
+@dataclass(frozen=True)
+class Handin:
+    """All that one student handed in, the earliest upload first. Nothing has been read yet."""
+
+    student: str
+    uploads: Sequence[Upload]
+
+
+def discover(
+    paths: Sequence[Path], assignment: str | None, skip: Path | None = None
+) -> list[Handin]:
+    """One `Handin` for each student. A path is one submission, or a folder or zip of many.
+
+    `skip` is a folder that holds no submissions, such as the one that results go to.
+    """
+    for path in paths:
+        if not path.exists():
+            raise GradkitError(
+                f"{path} does not exist. Give submissions, or a folder or zip of them."
+            )
+    search = _Search(assignment, str(skip.resolve()) if skip else None)
+    nodes = [DiskNode(path) for path in dict.fromkeys(path.resolve() for path in paths)]
+    if len(nodes) == 1 and nodes[0].is_folder and not search.children(nodes[0]):
+        raise GradkitError(f"{paths[0]} is empty, so there is nothing to grade.")
+    uploads = search.given(nodes)
+    by_student: dict[str, dict[str, Upload]] = defaultdict(dict)
+    for upload in _without_false_stamps(uploads):
+        by_student[upload.student.casefold()][upload.node.origin] = upload
+    groups = (sorted(by_student[name].values(), key=_arrival) for name in sorted(by_student))
+    return [Handin(group[-1].student, group) for group in groups]
+
+
+def one_handin(path: Path, student: str) -> Handin:
+    """Everything at `path` as one student's, where that is already known."""
+    return Handin(student, [Upload(student, DiskNode(path.resolve()))])
+
+
+class _Search:
+    def __init__(self, assignment: str | None, skip: str | None) -> None:
+        self.assignment, self.skip = assignment, skip
+
+    def children(self, node: Node) -> list[Node]:
+        with suppress(Unreadable):
+            if node.is_container:
+                return [child for child in node.children() if child.origin != self.skip]
+        return []
+
+    def given(self, nodes: Sequence[Node]) -> list[Upload]:
+        loose = [node for node in nodes if node.suffix in _CODE and not read_stamp(node.name)]
+        uploads = []
+        for node in nodes:
+            if node not in loose:
+                uploads += self._expand(node) or self._one(node, self._name(node, len(nodes) == 1))
+            elif len(nodes) == 1:
+                uploads += self._one(node, stem(node.name))
+            else:
+                uploads += self._one(node, self._owner(node) or Path(node.origin).parent.name)
+        return uploads
+
+    def _owner(self, node: Node) -> str:
+        return owner(node.name, self.assignment)
+
+    def _name(self, node: Node, alone: bool) -> str:
+        """For one submission in wrappers, the likeliest of their names to be the student's."""
+        inner = self._wrapped(self.children(node))
+        if inner and self._owner(inner) and ((alone and node.is_folder) or not self._owner(node)):
+            return inner.name if inner.is_folder else stem(inner.name)
+        return node.name if node.is_folder else stem(node.name)
+
+    def _wrapped(self, children: list[Node]) -> Node | None:
+        """The only child that could hold work."""
+        work = [child for child in children if child.is_container or child.suffix in _CODE]
+        return work[0] if len(work) == 1 and not _is_workspace(children) else None
+
+    def _expand(self, node: Node, depth: int = 0) -> list[Upload]:
+        """The submissions in a collection of them. None are found in a single submission."""
+        children = self.children(node)
+        if depth > 8 or _is_workspace(children) or self._is_stamped_file(node, children):
+            return []
+        if submitted := next((c for c in children if c.name == "submitted" and c.is_folder), None):
+            return self._expand(submitted, depth + 1)
+        if self._holds_many(node, children):
+            return [upload for child in children for upload in self._member(node, child, depth)]
+        inner = self._wrapped(children)
+        return self._expand(inner, depth + 1) if inner and not inner.leaves(node) else []
+
+    def _is_stamped_file(self, node: Node, children: list[Node]) -> bool:
+        """A bulk download's own name can look stamped too, but then so does what it holds."""
+        return bool(read_stamp(node.name)) and not any(read_stamp(c.name) for c in children)
+
+    def _holds_many(self, node: Node, children: list[Node]) -> bool:
+        if node.name == "submitted" or any(read_stamp(child.name) for child in children):
+            return True
+        parts = _WORKSPACE_FOLDERS | package_folders() | {"..", "/"}
+        containers = [c for c in children if c.is_container and c.name not in parts]
+        full = list(islice(filter(_may_hold_work, containers), 2))
+        if len(full) > 1:
+            return True
+        code = [child for child in children if child.suffix in _CODE]
+        named = [child for child in code if self._owner(child)]
+        if not full and _are_rivals({child: self._owner(child) for child in named}):
+            return True
+        if len(named) < len(code) or not all(map(self._owner, full)):
+            return False
+        others = named if full else []
+        strays = [c for c in children if c.suffix in _FOREIGN and self._owner(c)]
+        return len(containers) + len(others) + len(strays) > 1 and bool(full or not code)
+
+    def _member(self, parent: Node, node: Node, depth: int) -> list[Upload]:
+        if stamp := read_stamp(node.name):
+            return self._one(node, stamp.student)
+        if node.leaves(parent):
+            return [Upload(stem(node.name), node)]
+        if node.suffix in _CODE:
+            return self._one(node, self._owner(node) or stem(node.name))
+        if not node.is_container:
+            return self._one(node, stem(node.name)) if node.suffix in _FOREIGN else []
+        children = self.children(node)
+        is_collection = _COLLECTION.fullmatch(stem(node.name)) or _are_all_stamped(children)
+        if is_collection and (uploads := self._expand(node, depth + 1)):
+            return uploads
+        if node.is_folder and (tasks := self._collected(parent, children)):
+            return self._from_nbgrader(node, tasks)
+        return self._one(node, node.name if node.is_folder else stem(node.name))
+
+    def _collected(self, parent: Node, children: list[Node]) -> list[Node]:
+        """The assignments in a student's folder, if it is laid out as `nbgrader collect` does."""
+        folders = [child for child in children if child.is_folder]
+        if _is_workspace(children):
+            return []
+        if parent.name == "submitted":
+            return folders
+        return [f for f in folders if any(c.name == _TIMESTAMP for c in self.children(f))]
+
+    def _from_nbgrader(self, student: Node, tasks: list[Node]) -> list[Upload]:
+        if self.assignment is None and len(tasks) > 1:
+            return [Upload(student.name, student, Stamp(student.name))]
+        task = next((task for task in tasks if task.name == self.assignment), tasks[-1])
+        time = None
+        for child in self.children(task):
+            with suppress(Unreadable):
+                time = read_time(decode(child.read())) if child.name == _TIMESTAMP else time
+        order = time.timestamp() if time else None
+        stamp = Stamp(student.name, order=order, time=time, assignment=task.name)
+        return [Upload(student.name, task, stamp)]
+
+    def _one(self, node: Node, name: str) -> list[Upload]:
+        if stamp := read_stamp(node.name):
+            return [Upload(stamp.student, node, stamp)]
+        return [Upload(claimed_student(node) or name.strip() or node.name, node)]
+
+
+def _is_workspace(children: list[Node]) -> bool:
+    return any(child.name in (PACKAGE, MANIFEST, SUBMISSION) for child in children)
+
+
+def _are_all_stamped(children: list[Node]) -> bool:
+    return bool(children) and all(read_stamp(child.name) for child in children)
+
+
+def _may_hold_work(node: Node) -> bool:
+    walk = Walk()
+    try:
+        return any(file.suffix in _CODE for _, file in walk.files(node)) or bool(walk.problems)
+    except Refused:
+        return True
+
+
+def _are_rivals(owners: dict[Node, str]) -> bool:
+    """Whether loose files are several students' answers, rather than the parts of one's."""
+    claimed: dict[object, str] = {}
+    for node, name in owners.items():
+        try:
+            held: Iterable[object] = exercises_in(decode(node.read()))
+        except Unreadable:
+            held = ()
+        if not held and node.suffix == ".ipynb" and len(set(owners.values())) > 2:
+            return True
+        person = original(name)[0] if name.endswith(")") else name
+        if any(claimed.setdefault(exercise, person) != person for exercise in held):
+            return True
+    return False
+
+
+def _without_false_stamps(uploads: list[Upload]) -> Iterator[Upload]:
+    """`ann_1_2_x.zip` and `bo_1_2_x.zip` only look like Canvas's names: an id has one owner."""
+    names = defaultdict(set)
+    for upload in uploads:
+        if upload.stamp and upload.stamp.name and upload.order is not None:
+            names[upload.student].add(upload.stamp.name)
+    for upload in uploads:
+        if upload.stamp and len(names[upload.student]) > 1:
+            student = claimed_student(upload.node) or stem(upload.node.name)
+            upload = replace(upload, student=student, stamp=None)
+        yield upload
+
+
+def _arrival(upload: Upload) -> tuple[float, int, str]:
+    return upload.order or 0, original(upload.node.name)[1], upload.node.origin

@@ -1,0 +1,54 @@
+"""What a submission says about itself. It is never trusted for points or exercises."""
+
+import json
+import unicodedata
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ...checking.assignment import FORMAT, MANIFEST, SUBMISSION
+from ...errors import GradkitError, check_format
+from ...files import decode
+from .tree import Node, Refused, Unreadable, Walk
+
+
+@dataclass(frozen=True)
+class Claim:
+    student: str | None = None
+    assignment: str | None = None
+    revision: int | None = None
+
+
+def read_claim(node: Node) -> Claim:
+    """From a submission's or a workspace's manifest. Raises `Unreadable`."""
+    try:
+        data = json.loads(decode(node.read()))
+        check_format(data.get("format", FORMAT), FORMAT, node.name)
+    except (ValueError, AttributeError, RecursionError) as error:
+        raise Unreadable(f"{node.name} is damaged: it is not valid JSON ({error}).") from error
+    except GradkitError as error:
+        raise Unreadable(str(error)) from error
+    revision = data.get("revision")
+    return Claim(
+        _text(data.get("student")) if node.name == SUBMISSION else None,
+        _text(data.get("name" if node.name == MANIFEST else "assignment")),
+        revision if type(revision) is int else None,
+    )
+
+
+def claimed_student(top: Node) -> str | None:
+    """Whose the outermost manifest says that this is."""
+    with suppress(Refused, Unreadable):
+        # A manifest at the top still names a submission that is refused for what lies below it.
+        direct = [c for c in top.children() if not c.leaves(top)] if top.is_container else []
+        found = [node for node in direct if node.name == SUBMISSION]
+        if not found:
+            files = sorted(Walk().files(top), key=lambda file: len(file[0].parts))
+            found = [node for _, node in files if node.name == SUBMISSION]
+        return read_claim(found[0]).student if found and not top.leaves(top) else None
+    return None
+
+
+def _text(value: object) -> str | None:
+    text = str(value) if type(value) in (str, int) else ""
+    printable = "".join(c for c in unicodedata.normalize("NFC", text) if c.isprintable())
+    return printable.strip()[:200] or None

@@ -1,0 +1,212 @@
+"""Reading all that one student handed in as one piece of work."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import PurePosixPath
+from typing import Any
+
+from ...checking.assignment import MANIFEST, SUBMISSION, Assignment
+from ...checking.cells import fill_stubs, read_notebook
+from ...checking.work import CHECKPOINT, Work
+from ...course import all_exercises
+from ...errors import GradkitError
+from . import loose
+from .contents import answered, exercises_in, skeleton
+from .copies import Copy, choose, read_source, sort_files
+from .discovery import Handin, Upload
+from .manifests import Claim, read_claim
+from .names import original
+from .tree import File, Refused, Unreadable, Walk
+
+_NOT_ANSWERS = re.compile(r"(^|/)(solutions/|grader/|tests/|test_[^/]*$|conftest\.py$)")
+
+
+@dataclass
+class Submission:
+    """One student's work, with what intake has to say about it.
+
+    Attributes:
+        work: the files, with stubs filled from notebook cells. No sources if none were found.
+        notebooks: each readable notebook by its path, in order: of two copies the later counts.
+        claim: what its own manifest says.
+        name: the student's name, if the LMS gave it.
+        time, late, order: what the LMS or the exchange recorded about its arrival.
+        origins: where its uploads lie.
+        absent: the student handed in other assignments, and not this one.
+    """
+
+    student: str
+    work: Work = field(default_factory=lambda: Work({}))
+    notebooks: dict[str, dict[str, Any]] = field(default_factory=dict)
+    claim: Claim = field(default_factory=Claim)
+    name: str = ""
+    time: datetime | None = None
+    late: bool = False
+    order: float | None = None
+    origins: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    review: list[str] = field(default_factory=list)
+    absent: bool = False
+
+
+def read_submission(handin: Handin, assignment: Assignment) -> Submission:
+    """Never raises: whatever is wrong with the files becomes a reason for review."""
+    uploads = [upload for upload in handin.uploads if _is_for(upload, assignment)]
+    submission = Submission(handin.student, absent=not uploads)
+    submission.origins = [upload.node.origin for upload in uploads or handin.uploads]
+    if uploads and (stamp := uploads[-1].stamp):
+        submission.name, submission.order = stamp.name, stamp.order
+        submission.time, submission.late = stamp.time, stamp.late
+    try:
+        if uploads:
+            _Reader(submission, assignment).read(uploads)
+    except Refused as refusal:
+        submission.review.append(f"Refused. {refusal}")
+    except Exception as error:  # One submission must never stop a batch.
+        submission.review.append(f"It could not be read ({type(error).__name__}: {error}).")
+    return submission
+
+
+def _is_for(upload: Upload, assignment: Assignment) -> bool:
+    filed_under = upload.stamp.assignment if upload.stamp else None
+    return assignment.name is None or filed_under in (None, assignment.name)
+
+
+class _Reader:
+    def __init__(self, submission: Submission, assignment: Assignment) -> None:
+        self.submission, self.assignment = submission, assignment
+        self.exercises = assignment.exercises()
+        self.notes, self.review = submission.notes, submission.review
+
+    def read(self, uploads: Sequence[Upload]) -> None:
+        copy, files = self._gather(uploads)
+        sources, scraps = (copy.sources, []) if copy else loose.place(self._python(files))
+        if copy:
+            outside = [file for file in files if file not in copy.files]
+            scraps = list(self._python(outside).values())
+        self._read_notebooks(files)
+        cells = [loose.as_notebook(text) for text in scraps if exercises_in(text)]
+        cells += self.submission.notebooks.values()
+        self.submission.claim = copy.claim if copy else self._claim(files)
+        if not sources and not cells:
+            if not self.review:
+                self.review.append(_nothing_found(files))
+            return
+        filled, notes = fill_stubs(sources, cells)
+        self.notes += notes
+        self.submission.work = Work({**skeleton(), **filled}, self._checkpoint(files))
+        self._check_assignment(sources)
+
+    def _gather(self, uploads: Sequence[Upload]) -> tuple[Copy | None, list[File]]:
+        """The copy of the package that counts, and the other files that go with it."""
+        copies: list[Copy] = []
+        files: list[File] = []
+        for upload in uploads:
+            found, strays = self._open(upload, upload.order == uploads[-1].order)
+            copies += found
+            files += sorted(strays, key=_by_copy_number)
+        if not copies:
+            self._note_repeats(files)
+            return None, files
+        copy, notes, review = choose(copies, self.exercises, self.assignment.name)
+        self.notes += notes
+        self.review += review + copy.problems
+        return copy, sorted(copy.files, key=_by_copy_number) + files
+
+    def _open(self, upload: Upload, latest: bool) -> tuple[list[Copy], list[File]]:
+        """An earlier upload that cannot be read does no harm: a later one replaced it."""
+        walk = Walk()
+        try:
+            files = walk.files(upload.node)
+        except Refused as refusal:
+            if latest:
+                raise
+            files, walk.problems = [], [f"{upload.node.name} was left out. {refusal}"]
+        (self.review if latest else self.notes).extend(walk.problems)
+        return sort_files(upload, files)
+
+    def _note_repeats(self, files: list[File]) -> None:
+        latest: dict[str, PurePosixPath] = {}
+        for path, node in files:
+            name = original(re.sub(r"^.*?_\d+_\d+_", "", node.name))[0] + node.suffix
+            if node.suffix in (".py", ".ipynb") and name in latest and name != "__init__.py":
+                self.notes.append(f"Handed in twice: {path} counts before {latest[name]}.")
+            latest[name] = path
+
+    def _python(self, files: Iterable[File]) -> dict[PurePosixPath, str]:
+        texts = {}
+        for path, node in files:
+            if node.suffix == ".py" and not _NOT_ANSWERS.search("/".join(path.parts[1:])):
+                try:
+                    texts[path] = read_source(node)
+                except Unreadable as problem:
+                    self.review.append(str(problem))
+        return texts
+
+    def _read_notebooks(self, files: Iterable[File]) -> None:
+        for path, node in files:
+            if node.suffix == ".ipynb" or node.name.endswith((".ipynb.json", ".ipynb.txt")):
+                try:
+                    self.submission.notebooks[str(path)] = read_notebook(node.read(), node.name)
+                except (GradkitError, Unreadable) as problem:
+                    self.review.append(str(problem))
+
+    def _claim(self, files: Iterable[File]) -> Claim:
+        manifests = {node.name: node for _, node in files if node.name in (MANIFEST, SUBMISSION)}
+        try:
+            return read_claim(manifests[max(manifests)]) if manifests else Claim()
+        except Unreadable as problem:
+            self.review.append(str(problem))
+            return Claim()
+
+    def _checkpoint(self, files: list[File]) -> bytes | None:
+        if not any(exercise.capstone for exercise in self.exercises):
+            return None
+        saved = [node for _, node in files if node.suffix == ".npz"]
+        stem = PurePosixPath(CHECKPOINT).stem
+        saved = [node for node in saved if original(node.name[:-4])[0].endswith(stem)] or saved
+        try:
+            return saved[-1].read() if saved else None
+        except Unreadable as problem:
+            self.review.append(str(problem))
+            return None
+
+    def _check_assignment(self, files: dict[str, str]) -> None:
+        """Work that is meant for something else must not pass for a plain zero."""
+        ours, theirs = self.assignment.name, self.submission.claim.assignment
+        sources = self.submission.work.sources
+        if ours and theirs and ours != theirs:
+            self.review.append(f"It is for the wrong assignment: '{theirs}', and not '{ours}'.")
+        elif not any(answered(sources, self.exercises)):
+            unasked = [e for e in all_exercises() if e.id not in self.assignment.provided]
+            if units := sorted({exercise.unit for exercise in answered(sources, unasked)}):
+                self.review.append(
+                    "It may be for the wrong assignment: it answers nothing that was asked, "
+                    f"and has answers in unit {', '.join(units)}."
+                )
+            elif self._has_room_for_answers(files):
+                self.notes.append("No exercise was answered.")
+            else:
+                self.review.append(
+                    "It may be for the wrong assignment: it has no file and no %%exercise cell "
+                    "for anything that was asked."
+                )
+
+    def _has_room_for_answers(self, files: dict[str, str]) -> bool:
+        in_cells = exercises_in(repr(self.submission.notebooks))
+        return any(e.file in files or e in in_cells for e in self.exercises)
+
+
+def _by_copy_number(file: File) -> tuple[int, PurePosixPath]:
+    return original(file[1].name)[1], file[0]
+
+
+def _nothing_found(files: list[File]) -> str:
+    if not files:
+        return "It is empty: it holds no files."
+    names = ", ".join(node.name for _, node in files[:3]) + (", …" if len(files) > 3 else "")
+    return f"It holds no notebook and no Python file with answers, only: {names}"

@@ -1,0 +1,237 @@
+"""Folders and zips as one kind of tree. Nothing is ever unpacked to disk."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from io import BytesIO
+from pathlib import Path, PurePosixPath
+from typing import IO
+from zipfile import ZipFile, ZipInfo
+
+MOST_BYTES = 200 * 10**6
+MOST_FILES = 10_000
+_DEEPEST = 40
+_DEEPEST_ZIP = 6
+_UTF8_NAME = 0x800
+_CLUTTER = {"__MACOSX", "__pycache__", "site-packages", "node_modules", "Thumbs.db", "desktop.ini"}
+
+# A file and its path within a submission. A zip counts as a folder.
+File = tuple[PurePosixPath, "Node"]
+
+
+class Unreadable(Exception):
+    """One file could not be read. The message is a sentence for the instructor."""
+
+
+class Refused(Exception):
+    """A submission is too large or reaches outside itself, so none of it is read."""
+
+
+class Node(ABC):
+    """A file or a folder, on disk or in a zip. `origin` says where, for people."""
+
+    name: str
+    origin: str
+    is_folder: bool
+    size: int
+
+    @property
+    def suffix(self) -> str:
+        return "" if self.is_folder else PurePosixPath(self.name).suffix.lower()
+
+    @property
+    def is_container(self) -> bool:
+        return self.is_folder or self.suffix == ".zip"
+
+    def children(self) -> list[Node]:
+        """What a folder or zip holds, by name, without hidden files and other clutter."""
+        with self._reading():
+            nodes = self._listing() if self.is_folder else self._unzipped()
+            if any(node.name == "pyvenv.cfg" for node in nodes):
+                nodes = [node for node in nodes if not _is_of_environment(node)]
+        return sorted((node for node in nodes if not _is_clutter(node.name)), key=lambda n: n.name)
+
+    def read(self) -> bytes:
+        if self.size > MOST_BYTES:
+            raise Unreadable(f"{self.name} is larger than {MOST_BYTES // 10**6} MB.")
+        with self._reading():
+            return self._bytes()
+
+    @abstractmethod
+    def leaves(self, folder: Node) -> bool:
+        """Whether this is a path or a link that leads out of `folder`."""
+
+    @abstractmethod
+    def _listing(self) -> list[Node]: ...
+
+    @abstractmethod
+    def _bytes(self) -> bytes: ...
+
+    def _archive(self) -> Path | IO[bytes]:
+        return BytesIO(self.read())
+
+    def _unzipped(self) -> list[Node]:
+        archive = ZipFile(self._archive())
+        members = [(_parts(member), member) for member in archive.infolist()]
+        return _branches(archive, self.origin, members, 0)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except Unreadable:
+            raise
+        except Exception as error:  # Each decompressor has errors of its own.
+            cause = getattr(error, "strerror", None) or error
+            if not self.is_folder and not self.size:
+                raise Unreadable(f"{self.name} is empty: it has 0 bytes.") from error
+            raise Unreadable(f"{self.name} is corrupt or cannot be read ({cause}).") from error
+
+
+class DiskNode(Node):
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.name = _legible(os.fsencode(path.name))
+        self.origin = str(path.parent / self.name)
+        self.is_folder, self.size = False, 0
+        with suppress(OSError):
+            found = path.stat()
+            self.is_folder = stat.S_ISDIR(found.st_mode)
+            self.size = 0 if self.is_folder else found.st_size
+
+    def leaves(self, folder: Node) -> bool:
+        if not (isinstance(folder, DiskNode) and self.path.is_symlink()):
+            return False
+        return not Path(os.path.realpath(self.path)).is_relative_to(os.path.realpath(folder.path))
+
+    def _listing(self) -> list[Node]:
+        return [DiskNode(path) for path in self.path.iterdir()]
+
+    def _bytes(self) -> bytes:
+        return self._archive().read_bytes()
+
+    def _archive(self) -> Path:
+        if not self.path.is_file():
+            raise OSError("it is not an ordinary file")
+        return self.path
+
+
+_Member = tuple[list[str], ZipInfo]
+
+
+class _ZipNode(Node):
+    """The members of a zip whose paths start alike, up to the part at `depth`."""
+
+    def __init__(self, archive: ZipFile, parent: str, members: list[_Member], depth: int) -> None:
+        self.archive, self.members, self.depth = archive, members, depth
+        parts, self.member = members[-1]
+        self.name = parts[depth]
+        self.origin = f"{parent}/{self.name}"
+        self.is_folder = any(
+            len(parts) > depth + 1 or member.filename.endswith(("/", "\\"))
+            for parts, member in members
+        )
+        self.size = 0 if self.is_folder else self.member.file_size
+
+    def leaves(self, folder: Node) -> bool:
+        if self.name in ("..", "/") or re.fullmatch(r"[A-Za-z]:", self.name):
+            return True
+        if self.is_folder or not stat.S_ISLNK(self.member.external_attr >> 16):
+            return False
+        with suppress(Unreadable):
+            target = PurePosixPath(self.read()[:4096].decode("latin-1"))
+            room = self.origin.removeprefix(folder.origin).count("/") - 1
+            return target.is_absolute() or target.parts.count("..") > room
+        return True
+
+    def _listing(self) -> list[Node]:
+        return _branches(self.archive, self.origin, self.members, self.depth + 1)
+
+    def _bytes(self) -> bytes:
+        with self.archive.open(self.member) as stream:
+            return stream.read(self.size + 1)
+
+
+class Walk:
+    """Lists one submission's files, through nested zips, within the limits on its size.
+
+    Attributes:
+        problems: a sentence for each folder or zip that could not be opened.
+    """
+
+    def __init__(self) -> None:
+        self.problems: list[str] = []
+        self._files = self._folders = self._size = 0
+
+    def files(self, top: Node) -> list[File]:
+        """Raises `Refused`. Paths start with the name of `top`."""
+        return list(self._visit(top, top, PurePosixPath(top.name), 0))
+
+    def _visit(self, top: Node, node: Node, path: PurePosixPath, zips: int) -> Iterator[File]:
+        self._count(node, len(path.parts) > _DEEPEST or zips > _DEEPEST_ZIP)
+        if node.leaves(top):
+            raise Refused(f"It holds a path or link that leads outside its folder: {path}")
+        if not node.is_container:
+            yield path, node
+            return
+        if isinstance(node, DiskNode) and node.path.is_symlink():
+            return  # What it leads to is listed under its own name.
+        try:
+            children = node.children()
+        except Unreadable as problem:
+            self.problems.append(str(problem))
+            return
+        if not node.is_folder:
+            self._size -= node.size  # What it holds is counted in its place.
+        for child in children:
+            inside = path / (child.name.strip("/") or "(root)")
+            yield from self._visit(top, child, inside, zips + (not node.is_folder))
+
+    def _count(self, node: Node, too_deep: bool) -> None:
+        self._folders += node.is_folder
+        self._files += not node.is_folder
+        self._size += node.size
+        if too_deep:
+            raise Refused("Its folders or zips are nested too deeply.")
+        if max(self._files, self._folders) > MOST_FILES:
+            raise Refused(f"It holds more than {MOST_FILES:,} files.")
+        if self._size > MOST_BYTES:
+            raise Refused(f"It is larger than {MOST_BYTES // 10**6} MB when unpacked.")
+
+
+def _branches(archive: ZipFile, origin: str, members: Iterable[_Member], depth: int) -> list[Node]:
+    groups: dict[str, list[_Member]] = {}
+    for parts, member in members:
+        if len(parts) > depth:
+            groups.setdefault(parts[depth], []).append((parts, member))
+    return [_ZipNode(archive, origin, group, depth) for group in groups.values()]
+
+
+def _parts(member: ZipInfo) -> list[str]:
+    """A member's path. macOS writes names in UTF-8 without saying so, and Windows backslashes."""
+    name = member.filename
+    if not member.flag_bits & _UTF8_NAME:
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode("utf-8")
+    return list(PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/")).parts)
+
+
+def _legible(name: bytes) -> str:
+    try:
+        return unicodedata.normalize("NFC", name.decode("utf-8"))
+    except UnicodeDecodeError:
+        return name.decode("latin-1")
+
+
+def _is_clutter(name: str) -> bool:
+    return name in _CLUTTER or (name.startswith(".") and name != "..")
+
+
+def _is_of_environment(node: Node) -> bool:
+    return node.name.lower() in ("bin", "scripts", "lib", "lib64", "include", "share", "etc")
