@@ -40,11 +40,7 @@ class ConvNet(Module):
         `conv1`, `bn1`, relu, `pool1`; then `conv2`, `bn2`, relu, `pool2`; then each image is
         flattened, in the order of its axes, for `classifier`.
         """
-        # BEGIN SOLUTION
-        h = self.pool1(relu(self.bn1(self.conv1(x))))
-        h = self.pool2(relu(self.bn2(self.conv2(h))))
-        return self.classifier(reshape(h, (len(h), -1)))
-        # END SOLUTION
+        raise NotImplementedError("ConvNet.forward")
 
 
 class SmallCNN(Module):
@@ -71,18 +67,11 @@ class SmallCNN(Module):
         Three stages of convolution, batch norm and relu (`conv1` and `bn1` to `conv3` and `bn3`),
         with `pool` after the first two only. Then a global average pool, `embed` and relu.
         """
-        # BEGIN SOLUTION
-        h = self.pool(relu(self.bn1(self.conv1(x))))
-        h = self.pool(relu(self.bn2(self.conv2(h))))
-        h = relu(self.bn3(self.conv3(h)))
-        return relu(self.embed(global_avg_pool(h)))
-        # END SOLUTION
+        raise NotImplementedError("SmallCNN.featurize")
 
     def forward(self, x: TensorLike) -> Tensor:
         """From (N, 3, H, W) to logits (N, n_classes): `classifier` on the features."""
-        # BEGIN SOLUTION
-        return self.classifier(self.featurize(x))
-        # END SOLUTION
+        raise NotImplementedError("SmallCNN.forward")
 
 
 class ResNetBlock(Module):
@@ -123,10 +112,4 @@ class ResNet(Module):
         `conv2` and `norm2`, adds the block's input, and applies silu to the sum. Last come `down`,
         silu, a global average pool and `classifier`.
         """
-        # BEGIN SOLUTION
-        h = silu(self.norm(self.stem(x)))
-        for block in self.blocks:
-            branch = silu(block.norm1(block.conv1(h)))
-            h = silu(h + block.norm2(block.conv2(branch)))
-        return self.classifier(global_avg_pool(silu(self.down(h))))
-        # END SOLUTION
+        raise NotImplementedError("ResNet.forward")

@@ -27,11 +27,7 @@ class MLP(Module):
         Every layer but the last is followed by relu and then by `self.dropout`.
         """
         h = as_tensor(x)
-        # BEGIN SOLUTION
-        for layer in self.layers[:-1]:
-            h = self.dropout(relu(layer(h)))
-        return self.layers[-1](h)
-        # END SOLUTION
+        raise NotImplementedError("MLP.forward")
 
 
 class ResMLPBlock(Module):
@@ -62,9 +58,4 @@ class ResMLP(Module):
         Each block adds a correction to its own input. The correction is that input passed through
         the block's `norm`, its `fc1`, gelu and its `fc2`.
         """
-        # BEGIN SOLUTION
-        h = self.proj_in(x)
-        for block in self.blocks:
-            h = h + block.fc2(gelu(block.fc1(block.norm(h))))
-        return self.proj_out(h)
-        # END SOLUTION
+        raise NotImplementedError("ResMLP.forward")

@@ -41,9 +41,7 @@ class Conv2d(Module):
 
     def forward(self, x: TensorLike) -> Tensor:
         """Convolve `x` with the layer's `weight` and `bias`, at its `stride` and `padding`."""
-        # BEGIN SOLUTION
-        return conv2d(x, self.weight, self.bias, self.stride, self.padding)
-        # END SOLUTION
+        raise NotImplementedError("Conv2d.forward")
 
 
 class AvgPool2d(Module):
@@ -54,9 +52,7 @@ class AvgPool2d(Module):
 
     def forward(self, x: TensorLike) -> Tensor:
         """The mean of each tile of `self.kernel_size`, which is (height, width)."""
-        # BEGIN SOLUTION
-        return avgpool2d(x, self.kernel_size)
-        # END SOLUTION
+        raise NotImplementedError("AvgPool2d.forward")
 
 
 class MaxPool2d(Module):
@@ -72,8 +68,4 @@ class MaxPool2d(Module):
 
         Each of the three is (height, width).
         """
-        # BEGIN SOLUTION
-        if self.stride == self.kernel_size and self.padding == (0, 0):
-            return maxpool2d(x, self.kernel_size)
-        return maxpool2d_stride(x, self.kernel_size, self.stride, self.padding)
-        # END SOLUTION
+        raise NotImplementedError("MaxPool2d.forward")

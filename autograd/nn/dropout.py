@@ -22,6 +22,4 @@ class Dropout(Module):
 
         All randomness comes from `self.rng`.
         """
-        # BEGIN SOLUTION
-        return dropout(x, self.p, self.training, self.rng)
-        # END SOLUTION
+        raise NotImplementedError("Dropout.forward")

@@ -22,10 +22,7 @@ def kaiming_normal(shape: Shape, rng: np.random.Generator, gain: float = 2**0.5)
     of any number of axes. The fan-in is the number of weights that feed one output.
     """
     _check_weight_shape(shape)
-    # BEGIN SOLUTION
-    fan_in = math.prod(shape[1:])
-    return rng.standard_normal(shape) * gain / math.sqrt(fan_in)
-    # END SOLUTION
+    raise NotImplementedError("kaiming_normal")
 
 
 def xavier_uniform(shape: Shape, rng: np.random.Generator, gain: float = 1.0) -> Array:
@@ -36,12 +33,7 @@ def xavier_uniform(shape: Shape, rng: np.random.Generator, gain: float = 1.0) ->
     position of the kernel. All randomness comes from `rng`.
     """
     _check_weight_shape(shape)
-    # BEGIN SOLUTION
-    outputs, inputs, *kernel = shape
-    variance = gain**2 * 2 / ((inputs + outputs) * math.prod(kernel))
-    bound = math.sqrt(3 * variance)
-    return rng.uniform(-bound, bound, shape)
-    # END SOLUTION
+    raise NotImplementedError("xavier_uniform")
 
 
 def uniform_parameter(shape: Shape, bound: float, rng: np.random.Generator) -> Parameter:

@@ -35,10 +35,7 @@ class Linear(Module):
         x = as_tensor(x)
         if x.shape[-1:] != (self.in_features,):
             raise ValueError(f"Linear: x must be (..., {self.in_features}), not {x.shape}")
-        # BEGIN SOLUTION
-        y = x @ self.weight.T
-        return y if self.bias is None else y + self.bias
-        # END SOLUTION
+        raise NotImplementedError("Linear.forward")
 
 
 class Embedding(Module):

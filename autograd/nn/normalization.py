@@ -20,9 +20,7 @@ class LayerNorm(Module):
 
     def forward(self, x: TensorLike) -> Tensor:
         """Layer norm of `x` (..., D), with the layer's `weight`, `bias` and `eps`."""
-        # BEGIN SOLUTION
-        return layernorm(x, self.weight, self.bias, self.eps)
-        # END SOLUTION
+        raise NotImplementedError("LayerNorm.forward")
 
 
 class RMSNorm(Module):
@@ -40,9 +38,7 @@ class RMSNorm(Module):
         """
         x = as_tensor(x)
         eps = float(np.finfo(x.dtype).eps) if self.eps is None else self.eps
-        # BEGIN SOLUTION
-        return rms_norm(x, self.weight, eps)
-        # END SOLUTION
+        raise NotImplementedError("RMSNorm.forward")
 
 
 class GroupNorm(Module):
@@ -58,9 +54,7 @@ class GroupNorm(Module):
 
     def forward(self, x: TensorLike) -> Tensor:
         """Group norm of `x` (N, C, H, W), with `self.weight`, `bias`, `num_groups` and `eps`."""
-        # BEGIN SOLUTION
-        return groupnorm2d(x, self.weight, self.bias, self.num_groups, self.eps)
-        # END SOLUTION
+        raise NotImplementedError("GroupNorm.forward")
 
 
 class _BatchNorm(Module):
@@ -89,13 +83,7 @@ class BatchNorm1d(_BatchNorm):
         In training mode it updates the buffers `running_mean` and `running_var`, and adds 1 to
         `num_batches_tracked`. In evaluation mode it uses the first two and changes nothing.
         """
-        # BEGIN SOLUTION
-        running = self.running_mean, self.running_var
-        y = batchnorm(x, self.weight, self.bias, *running, self.training, self.momentum, self.eps)
-        if self.training:
-            self.num_batches_tracked += 1
-        return y
-        # END SOLUTION
+        raise NotImplementedError("BatchNorm1d.forward")
 
 
 class BatchNorm2d(_BatchNorm):
@@ -107,10 +95,4 @@ class BatchNorm2d(_BatchNorm):
         In training mode it updates the buffers `running_mean` and `running_var`, and adds 1 to
         `num_batches_tracked`. In evaluation mode it uses the first two and changes nothing.
         """
-        # BEGIN SOLUTION
-        running = self.running_mean, self.running_var
-        y = batchnorm2d(x, self.weight, self.bias, *running, self.training, self.momentum, self.eps)
-        if self.training:
-            self.num_batches_tracked += 1
-        return y
-        # END SOLUTION
+        raise NotImplementedError("BatchNorm2d.forward")

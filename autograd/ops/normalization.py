@@ -17,13 +17,7 @@ def layernorm(x: TensorLike, gamma: TensorLike, beta: TensorLike, eps: float = 1
     xhat, sigma = standardize(x.data, (-1,), eps)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        dxhat = g * gamma.data
-        shift = dxhat.mean(axis=-1, keepdims=True)
-        stretch = (dxhat * xhat).mean(axis=-1, keepdims=True)
-        dx = (dxhat - shift - xhat * stretch) / sigma
-        return dx, unbroadcast(g * xhat, gamma.shape), unbroadcast(g, beta.shape)
-        # END SOLUTION
+        raise NotImplementedError("layernorm backward")
 
     return Tensor.from_op(xhat * gamma.data + beta.data, (x, gamma, beta), backward)
 
@@ -39,11 +33,7 @@ def rms_norm(x: TensorLike, gamma: TensorLike, eps: float = 1e-6) -> Tensor:
     xhat = x.data / rms
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        dxhat = g * gamma.data
-        stretch = (dxhat * xhat).mean(axis=-1, keepdims=True)
-        return (dxhat - xhat * stretch) / rms, unbroadcast(g * xhat, gamma.shape)
-        # END SOLUTION
+        raise NotImplementedError("rms_norm backward")
 
     return Tensor.from_op(xhat * gamma.data, (x, gamma), backward)
 
@@ -70,12 +60,7 @@ def batchnorm(
     xhat, sigma = standardize_batch(x.data, running_mean, running_var, training, momentum, eps)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        dgamma, dbeta = (g * xhat).sum(axis=0), g.sum(axis=0)
-        if training:
-            g = g - (dbeta + xhat * dgamma) / len(g)
-        return g * (gamma.data / sigma), dgamma, dbeta
-        # END SOLUTION
+        raise NotImplementedError("batchnorm backward")
 
     return Tensor.from_op(xhat * gamma.data + beta.data, (x, gamma, beta), backward)
 
@@ -101,13 +86,7 @@ def batchnorm2d(
     xhat, sigma = standardize_batch(x.data, running_mean, running_var, training, momentum, eps)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        dgamma, dbeta = (g * xhat).sum(axis=(0, 2, 3)), g.sum(axis=(0, 2, 3))
-        if training:
-            count = g.size // gamma.size
-            g = g - per_channel(dbeta / count) - xhat * per_channel(dgamma / count)
-        return g * (per_channel(gamma.data) / sigma), dgamma, dbeta
-        # END SOLUTION
+        raise NotImplementedError("batchnorm2d backward")
 
     y = xhat * per_channel(gamma.data) + per_channel(beta.data)
     return Tensor.from_op(y, (x, gamma, beta), backward)
@@ -130,13 +109,7 @@ def groupnorm2d(
     xhat = xhat.reshape(x.shape)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        rows, drows = xhat.reshape(grouped), (g * per_channel(gamma.data)).reshape(grouped)
-        shift = drows.mean(axis=-1, keepdims=True)
-        stretch = (drows * rows).mean(axis=-1, keepdims=True)
-        dx = (drows - shift - rows * stretch) / sigma
-        return dx.reshape(x.shape), (g * xhat).sum(axis=(0, 2, 3)), g.sum(axis=(0, 2, 3))
-        # END SOLUTION
+        raise NotImplementedError("groupnorm2d backward")
 
     y = xhat * per_channel(gamma.data) + per_channel(beta.data)
     return Tensor.from_op(y, (x, gamma, beta), backward)

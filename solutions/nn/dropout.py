@@ -22,6 +22,6 @@ class Dropout(Module):
 
         All randomness comes from `self.rng`.
         """
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         return dropout(x, self.p, self.training, self.rng)
-        # END SOLUTION
+        ### END SOLUTION

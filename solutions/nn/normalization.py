@@ -20,9 +20,9 @@ class LayerNorm(Module):
 
     def forward(self, x: TensorLike) -> Tensor:
         """Layer norm of `x` (..., D), with the layer's `weight`, `bias` and `eps`."""
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         return layernorm(x, self.weight, self.bias, self.eps)
-        # END SOLUTION
+        ### END SOLUTION
 
 
 class RMSNorm(Module):
@@ -40,9 +40,9 @@ class RMSNorm(Module):
         """
         x = as_tensor(x)
         eps = float(np.finfo(x.dtype).eps) if self.eps is None else self.eps
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         return rms_norm(x, self.weight, eps)
-        # END SOLUTION
+        ### END SOLUTION
 
 
 class GroupNorm(Module):
@@ -58,9 +58,9 @@ class GroupNorm(Module):
 
     def forward(self, x: TensorLike) -> Tensor:
         """Group norm of `x` (N, C, H, W), with `self.weight`, `bias`, `num_groups` and `eps`."""
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         return groupnorm2d(x, self.weight, self.bias, self.num_groups, self.eps)
-        # END SOLUTION
+        ### END SOLUTION
 
 
 class _BatchNorm(Module):
@@ -89,13 +89,13 @@ class BatchNorm1d(_BatchNorm):
         In training mode it updates the buffers `running_mean` and `running_var`, and adds 1 to
         `num_batches_tracked`. In evaluation mode it uses the first two and changes nothing.
         """
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         running = self.running_mean, self.running_var
         y = batchnorm(x, self.weight, self.bias, *running, self.training, self.momentum, self.eps)
         if self.training:
             self.num_batches_tracked += 1
         return y
-        # END SOLUTION
+        ### END SOLUTION
 
 
 class BatchNorm2d(_BatchNorm):
@@ -107,10 +107,10 @@ class BatchNorm2d(_BatchNorm):
         In training mode it updates the buffers `running_mean` and `running_var`, and adds 1 to
         `num_batches_tracked`. In evaluation mode it uses the first two and changes nothing.
         """
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         running = self.running_mean, self.running_var
         y = batchnorm2d(x, self.weight, self.bias, *running, self.training, self.momentum, self.eps)
         if self.training:
             self.num_batches_tracked += 1
         return y
-        # END SOLUTION
+        ### END SOLUTION

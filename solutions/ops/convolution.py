@@ -30,12 +30,12 @@ def conv2d(
         y = y + bias.data[:, None]
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         dy = windows.to_rows(g)
         dx = windows.fold(kernels.T @ dy) if x.requires_grad else None
         dweight = (dy @ columns.T).reshape(weight.shape)
         return (dx, dweight) if bias is None else (dx, dweight, dy.sum(axis=1))
-        # END SOLUTION
+        ### END SOLUTION
 
     parents = (x, weight) if bias is None else (x, weight, bias)
     return Tensor.from_op(windows.to_images(y), parents, backward)
@@ -47,10 +47,10 @@ def global_avg_pool(x: TensorLike) -> Tensor:
     check_images(x.shape)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         _, _, h, w = x.shape
         return np.full_like(x.data, g[:, :, None, None] / (h * w))
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(x.data.mean(axis=(2, 3)), (x,), backward)
 
@@ -65,12 +65,12 @@ def avgpool2d(x: TensorLike, kernel_size: Size) -> Tensor:
     blocks = tiles(x.data, kernel_size)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         area = blocks.shape[3] * blocks.shape[5]
         dx = np.zeros_like(x.data)
         tiles(dx, kernel_size)[...] = g[:, :, :, None, :, None] / area
         return dx
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(blocks.mean(axis=(3, 5)), (x,), backward)
 
@@ -86,13 +86,13 @@ def maxpool2d(x: TensorLike, kernel_size: Size) -> Tensor:
     largest = blocks.max(axis=(3, 5), keepdims=True)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         winners = (blocks == largest).astype(g.dtype)
         share = g.reshape(largest.shape) / winners.sum(axis=(3, 5), keepdims=True)
         dx = np.zeros_like(x.data)
         tiles(dx, kernel_size)[...] = winners * share
         return dx
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(largest[:, :, :, 0, :, 0], (x,), backward)
 
@@ -111,11 +111,11 @@ def maxpool2d_stride(x: TensorLike, kernel_size: Size, stride: Size, padding: Si
     largest = columns.max(axis=1)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         winners = (columns == largest[:, None]).astype(g.dtype)
         share = windows.to_rows(g) / winners.sum(axis=1)
         return windows.fold(winners * share[:, None])
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(windows.to_images(largest), (x,), backward)
 

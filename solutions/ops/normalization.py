@@ -17,13 +17,13 @@ def layernorm(x: TensorLike, gamma: TensorLike, beta: TensorLike, eps: float = 1
     xhat, sigma = standardize(x.data, (-1,), eps)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         dxhat = g * gamma.data
         shift = dxhat.mean(axis=-1, keepdims=True)
         stretch = (dxhat * xhat).mean(axis=-1, keepdims=True)
         dx = (dxhat - shift - xhat * stretch) / sigma
         return dx, unbroadcast(g * xhat, gamma.shape), unbroadcast(g, beta.shape)
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(xhat * gamma.data + beta.data, (x, gamma, beta), backward)
 
@@ -39,11 +39,11 @@ def rms_norm(x: TensorLike, gamma: TensorLike, eps: float = 1e-6) -> Tensor:
     xhat = x.data / rms
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         dxhat = g * gamma.data
         stretch = (dxhat * xhat).mean(axis=-1, keepdims=True)
         return (dxhat - xhat * stretch) / rms, unbroadcast(g * xhat, gamma.shape)
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(xhat * gamma.data, (x, gamma), backward)
 
@@ -70,12 +70,12 @@ def batchnorm(
     xhat, sigma = standardize_batch(x.data, running_mean, running_var, training, momentum, eps)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         dgamma, dbeta = (g * xhat).sum(axis=0), g.sum(axis=0)
         if training:
             g = g - (dbeta + xhat * dgamma) / len(g)
         return g * (gamma.data / sigma), dgamma, dbeta
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(xhat * gamma.data + beta.data, (x, gamma, beta), backward)
 
@@ -101,13 +101,13 @@ def batchnorm2d(
     xhat, sigma = standardize_batch(x.data, running_mean, running_var, training, momentum, eps)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         dgamma, dbeta = (g * xhat).sum(axis=(0, 2, 3)), g.sum(axis=(0, 2, 3))
         if training:
             count = g.size // gamma.size
             g = g - per_channel(dbeta / count) - xhat * per_channel(dgamma / count)
         return g * (per_channel(gamma.data) / sigma), dgamma, dbeta
-        # END SOLUTION
+        ### END SOLUTION
 
     y = xhat * per_channel(gamma.data) + per_channel(beta.data)
     return Tensor.from_op(y, (x, gamma, beta), backward)
@@ -130,13 +130,13 @@ def groupnorm2d(
     xhat = xhat.reshape(x.shape)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         rows, drows = xhat.reshape(grouped), (g * per_channel(gamma.data)).reshape(grouped)
         shift = drows.mean(axis=-1, keepdims=True)
         stretch = (drows * rows).mean(axis=-1, keepdims=True)
         dx = (drows - shift - rows * stretch) / sigma
         return dx.reshape(x.shape), (g * xhat).sum(axis=(0, 2, 3)), g.sum(axis=(0, 2, 3))
-        # END SOLUTION
+        ### END SOLUTION
 
     y = xhat * per_channel(gamma.data) + per_channel(beta.data)
     return Tensor.from_op(y, (x, gamma, beta), backward)

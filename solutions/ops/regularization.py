@@ -15,11 +15,11 @@ def dropout(x: TensorLike, p: float, training: bool, rng: np.random.Generator) -
     x = as_tensor(x)
     if not 0 <= p <= 1:
         raise ValueError(f"dropout: p is a probability, from 0 to 1, not {p}")
-    # BEGIN SOLUTION
+    ### BEGIN SOLUTION
     if not training:
         return x
     if p == 1:
         return x * 0
     survives = rng.random(x.shape) >= p
     return x * survives / (1 - p)
-    # END SOLUTION
+    ### END SOLUTION
