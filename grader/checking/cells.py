@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
+from zlib import crc32
 
 from ..course import Exercise, find_exercise
 from ..errors import GradkitError
@@ -45,6 +46,11 @@ def grade_id(cell: dict[str, Any]) -> str:
         return str(cell["metadata"]["nbgrader"]["grade_id"])
     except (KeyError, TypeError):
         return str(cell.get("id", ""))
+
+
+def text_id(source: str) -> str:
+    """The id that a lesson's cell gets when it has no name of its own."""
+    return f"{crc32(source.encode('utf-8', 'replace')):08x}"
 
 
 def answer_in(cell: dict[str, Any]) -> tuple[Exercise, str] | None:

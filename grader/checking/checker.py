@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Iterable
 from dataclasses import replace
@@ -197,8 +198,9 @@ class _Sitting:
 
 
 def _is_same_mistake(small: Failure, full: Failure) -> bool:
-    """Short axes are equally long, so a factor that changes with them could get the wrong name."""
-    return small.code == full.code and (full.code != "scale" or small.cause == full.cause)
+    """Short axes are equally long, so a factor or an axis could get the wrong name."""
+    causes = {re.sub(r"\([\d, ]*\)", "a shape", failure.cause) for failure in (small, full)}
+    return small.code == full.code and (full.code not in ("scale", "shape") or len(causes) == 1)
 
 
 def _judge(case: Case, seen: Any) -> Failure | None:

@@ -7,9 +7,11 @@ import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 _DEFINITION = re.compile(r"\s*(?:async\s+)?(def|class)\s+(\w+)")
-_CONTINUATION = re.compile(r"\s*(?:$|#|[)\]}]|(?:else|elif|except|finally)\b)")
+_CONTINUATION = re.compile(r"\s*(?:$|#|(?:else|elif|except|finally)\b)")
+_CLOSING = re.compile(r"\s*[)\]}]")
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def indentation(line: str) -> int:
 def _pieces(lines: list[str], start: int, stop: int, indent: int, prefix: str) -> Iterator[Piece]:
     """Take the shortest run of lines that compiles, again and again, never past a definition."""
     cuts = [*_statement_starts(lines, start, stop, indent), stop]
-    names = [_defined(lines[a:b], indent) for a, b in zip(cuts, cuts[1:], strict=False)]  # noqa: RUF007
+    names = [_defined(lines[a:b], indent) for a, b in pairwise(cuts)]
     owner, i = None, 0
     while i < len(names):
         name = f"{prefix}{names[i]}" if names[i] else None
@@ -99,8 +101,9 @@ def _pieces(lines: list[str], start: int, stop: int, indent: int, prefix: str) -
                 i = j
                 break
         else:
-            yield Piece(cuts[i], cuts[i + 1], name, owner, error=errors[0])
-            i += 1
+            j = next((j for j in range(i + 1, limit) if not _CLOSING.match(lines[cuts[j]])), limit)
+            yield Piece(cuts[i], cuts[j], name, owner, error=errors[min(j - i, len(errors)) - 1])
+            i = j
 
 
 def _statement_starts(lines: list[str], start: int, stop: int, indent: int) -> Iterator[int]:

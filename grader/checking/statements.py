@@ -85,6 +85,16 @@ def last_named(text: str, name: str) -> Statement | None:
     return next((s for s in reversed(statements(text)) if s.name == name), None)
 
 
+def inner_function(outer: Statement, name: str) -> Statement | None:
+    """A function defined directly inside another. Its lines count from the start of `outer`."""
+    if not isinstance(outer.node, ast.FunctionDef):
+        return None
+    function = parse(outer.code).body[0]
+    assert isinstance(function, ast.FunctionDef)
+    inside = _sound(outer.code.split("\n"), function.body)
+    return next((statement for statement in inside if statement.name == name), None)
+
+
 def needed_by(roots: Iterable[Statement], pool: Iterable[Statement]) -> list[Statement]:
     """The statements of `pool` that `roots` use, directly or not, in the pool's order."""
     pool = list(pool)

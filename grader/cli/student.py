@@ -199,6 +199,28 @@ def submit(
     say(f"Packed {packed.path}. Hand in that file.")
 
 
+@app.command(rich_help_panel=STUDENTS)
+def update(
+    release: Annotated[Path, typer.Argument(metavar="RELEASE", help="Its folder or zip.")],
+    workspace: Where = None,
+) -> None:
+    """Bring in a new or amended release, keeping every answer and written reply."""
+    from ..student import updating
+    from ..student.workspace import Workspace
+    from .terminal import say, wrapped
+
+    done = updating.update(Workspace.find(workspace), release)
+    for verb, names in (("added", done.added), ("updated", done.changed)):
+        for name in names:
+            say(f"{verb}: {name}")
+    for note in done.notes:
+        say(wrapped(f"Note: {note}"), "yellow")
+    if done.changed:
+        say(f"The earlier copies are in {done.backup}. Reload any notebook that is open.")
+    name, revision = done.assignment.name or "the course", done.assignment.revision
+    say(f"The workspace has {name}, revision {revision}.", bold=True)
+
+
 def _check(workspace: Path | None, targets: list[str] | None, seed: int = 0) -> "Report":
     from ..checking.process import Worker
 

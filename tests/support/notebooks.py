@@ -1,7 +1,5 @@
 """Running the lessons' notebooks in a real kernel."""
 
-import os
-
 import nbformat
 from nbclient import NotebookClient
 
@@ -10,9 +8,8 @@ from grader.checking.cells import answer_in
 from grader.course import find_unit
 from grader.instructor.building.notebooks import SETUP
 from grader.student.workspace import Workspace
-from tests.support.answers import ROOT, solved, write_sources
-
-ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}
+from tests.support.answers import solved, write_sources
+from tests.support.cli import ENVIRONMENT
 
 
 def make_workspace(folder, sources=None):

@@ -1,6 +1,7 @@
 """Comparing an op with PyTorch's, in value and in gradient."""
 
 import os
+import shutil
 import warnings
 from importlib import import_module
 
@@ -38,3 +39,11 @@ def assert_keeps_float32(op, *arrays):
     out = op(*tensors)
     out.backward(np.ones(out.shape))
     assert {out.dtype, *(tensor.grad.dtype for tensor in tensors)} == {np.dtype(np.float32)}
+
+
+def program(*names):
+    """The path of an optional program. Like `optional`, it skips the test only outside CI."""
+    found = next(filter(None, map(shutil.which, names)), None)
+    if found is None:
+        (pytest.fail if os.environ.get("GRADKIT_FULL_TESTS") else pytest.skip)(f"no {names[0]}")
+    return found

@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
-from zlib import crc32
 
+from ...checking.cells import text_id
 from ...course import Exercise, Unit
 from ...errors import GradkitError, require
 from .skeleton import definition
@@ -18,7 +18,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import autograd as ag
-from grader import check, hint, score, status"""
+from grader import check, hint, score, status, submit"""
 
 REPLY = "YOUR ANSWER HERE"
 
@@ -114,7 +114,7 @@ def _assign_ids(cells: list[Cell]) -> None:
     taken = set()
     for cell in cells:
         name = cell["metadata"].get("nbgrader", {}).get("grade_id")
-        name = name or f"{crc32(cell['source'].encode()):08x}"
+        name = name or text_id(cell["source"])
         while name in taken:
             name += "-"
         taken.add(name)

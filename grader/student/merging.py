@@ -1,0 +1,51 @@
+"""Merging a new version of a lesson with the student's copy of it."""
+
+from typing import Any
+
+from ..checking.cells import Notebook, answer_in, attempts, grade_id, source_of, text_id
+
+Cell = dict[str, Any]
+
+
+def merge_notebooks(mine: Notebook, fresh: Notebook) -> Notebook:
+    """The fresh lesson with the student's answers, replies and own cells in their places.
+
+    A lesson cell's id is a checksum of its text, so a cell whose id fits its text is the lesson's
+    and can go. Any other was added or edited by the student, and stays.
+    """
+    merged = [dict(cell) for cell in fresh["cells"]]
+    places = {_identity(cell): cell for cell in merged}
+    following: dict[int, list[Cell]] = {}
+    last: Cell | None = None
+    for cell in mine["cells"]:
+        twin = places.pop(_identity(cell), None)
+        if twin is not None:
+            last = twin
+            if _is_the_students(cell) or source_of(cell) == source_of(twin):
+                twin |= {k: cell[k] for k in ("source", "outputs", "execution_count") if k in cell}
+        elif _is_the_students(cell):
+            following.setdefault(id(last), []).append(cell)
+    cells = following.get(id(None), [])
+    for cell in merged:
+        cells += [cell, *following.get(id(cell), [])]
+    return fresh | {
+        "cells": cells,
+        "metadata": fresh.get("metadata", {}) | mine.get("metadata", {}),
+    }
+
+
+def _identity(cell: Cell) -> str:
+    """What makes a cell the same cell in another version, even if its metadata was stripped."""
+    if found := answer_in(cell):
+        return f"answer to {found[0].id}"
+    if source_of(cell).startswith("score("):
+        return source_of(cell).strip()
+    return grade_id(cell) or source_of(cell)
+
+
+def _is_the_students(cell: Cell) -> bool:
+    if answer_in(cell):
+        return bool(attempts({"cells": [cell]})) or "NotImplementedError" not in source_of(cell)
+    if grade_id(cell) == "setup" or source_of(cell).startswith("score("):
+        return False
+    return not grade_id(cell).startswith(text_id(source_of(cell)))

@@ -1,0 +1,94 @@
+"""Bringing a release into a workspace that already holds work."""
+
+import shutil
+
+import nbformat
+import pytest
+
+from grader.checking.answers import find_definition
+from grader.checking.assignment import MANIFEST, Assignment
+from grader.checking.cells import text_id
+from grader.course import find_exercise
+from grader.errors import GradkitError
+from grader.student import history, saving
+from grader.student.updating import update
+from tests.support import notebooks
+from tests.support.answers import skeleton
+from tests.support.mul import MUL, RIGHT, WRONG, answering
+
+LESSON = "01_arithmetic.ipynb"
+
+
+def make_release(folder, revision=2, provided=(), edit=("", "")):
+    sources = {file: text.replace(*edit) for file, text in skeleton(*provided).items()}
+    release = notebooks.make_workspace(folder, sources)
+    manifest = Assignment("ps1", revision, {"mul": 1, "div": 1}, provided).to_text()
+    (folder / MANIFEST).write_text(manifest, encoding="utf-8")
+    return release
+
+
+def cell_starting(notebook, start):
+    return next(cell for cell in notebook.cells if cell.source.startswith(start))
+
+
+def test_given_code_is_replaced_and_answers_and_helpers_are_kept(workspace, tmp_path, checker):
+    helper = """import math
+def back(g, x, y):
+    return unbroadcast(g * y.data * math.cos(0), x.shape)
+"""
+    saving.save_cell(workspace, MUL, helper + answering("return back(g, a, b), back(g, b, a)"))
+    release = make_release(tmp_path / "release", edit=("with broadcasting", "now clearer"))
+    archive = shutil.make_archive(tmp_path / "ps1", "zip", tmp_path, "release")
+    done = update(workspace, tmp_path / archive)
+    assert MUL.file in done.changed and LESSON not in done.changed
+    assert "with broadcasting" not in workspace.text(MUL.file)
+    assert checker.check(workspace.work(), [MUL]).passed
+    assert workspace.assignment.revision == 2
+    assert update(workspace, release.root).changed == []
+
+
+def test_an_answer_that_leans_on_its_own_forward_lines_is_kept_whole(workspace, tmp_path, checker):
+    code = RIGHT.replace("    def backward", "    saved = b.data\n\n    def backward")
+    saving.save_cell(workspace, MUL, code.replace("g * b.data", "g * saved"))
+    update(workspace, make_release(tmp_path / "release").root)
+    assert checker.check(workspace.work(), [MUL]).passed
+
+
+def test_what_a_provided_solution_replaces_goes_to_history(workspace, tmp_path, checker):
+    path = workspace.root / MUL.file
+    path.write_text(workspace.text(MUL.file) + f"\n\n{WRONG}\n", encoding="utf-8")
+    update(workspace, make_release(tmp_path / "release", provided=("mul",)).root)
+    assert checker.check(workspace.work(), [MUL, find_exercise("unbroadcast")]).passed
+    assert [version.code for version in history.versions(workspace, MUL)] == [WRONG]
+    saving.restore(workspace, MUL)
+    assert find_definition(workspace.text(MUL.file), "mul") == WRONG
+
+
+def test_lesson_text_is_replaced_and_the_students_cells_are_kept(workspace, tmp_path):
+    mine = notebooks.read(workspace, "01")
+    cell_starting(mine, "%%exercise mul").source = f"%%exercise mul\n{WRONG}"
+    cell_starting(mine, "YOUR ANSWER HERE").source = "It grows with n."
+    mine.cells.insert(4, nbformat.v4.new_code_cell("my_notes = 1"))
+    nbformat.write(mine, workspace.root / LESSON)
+    release = make_release(tmp_path / "release")
+    fresh = notebooks.read(release, "01")
+    fresh.cells[0].update(source="# A better title", id=text_id("# A better title"))
+    nbformat.write(fresh, release.root / LESSON)
+    update(workspace, release.root)
+    merged = notebooks.read(workspace, "01")
+    nbformat.validate(merged)
+    expected = ["# A better title", *(cell.source for cell in mine.cells[1:])]
+    assert [cell.source for cell in merged.cells] == expected
+
+
+def test_a_bad_or_older_release_changes_nothing(workspace, tmp_path):
+    update(workspace, make_release(tmp_path / "second").root)
+    before = workspace.work()
+    cut = make_release(tmp_path / "cut", revision=3, edit=("broadcasting", "x"))
+    (cut.root / LESSON).write_text('{"cells": [', encoding="utf-8")
+    older = make_release(tmp_path / "first", revision=1)
+    causes = {cut.root: "not a whole notebook", older.root: "already has", tmp_path / "no": "zip"}
+    for release, cause in causes.items():
+        with pytest.raises(GradkitError, match=cause):
+            update(workspace, release)
+    assert (workspace.work(), workspace.assignment.revision) == (before, 2)
