@@ -1,0 +1,95 @@
+"""The package as users get it: installed outside the checkout, beside PyPI's own `autograd`."""
+
+import csv
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+import zipfile
+
+import pytest
+
+from grader.instructor.building.skeleton import BEGIN
+from tests.support.answers import ROOT, skeleton
+from tests.support.mul import MUL, RIGHT, STUB, WRONG
+
+pytestmark = pytest.mark.slow
+
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+# What a terminal needs. The notebook's packages are left out to show that it needs no more.
+LEAN = ["numpy", "scipy", "typer", "rich", "jinja2", "pytest", "autograd"]
+
+
+def run(*command, cwd, code=0):
+    done = subprocess.run(
+        list(map(str, command)), cwd=cwd, env=ENVIRONMENT, capture_output=True, encoding="utf-8"
+    )
+    assert done.returncode == code, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The working tree, committed in a repository of its own."""
+    folder = tmp_path_factory.mktemp("repository")
+    for name in run("git", "ls-files", "-co", "--exclude-standard", cwd=ROOT).splitlines():
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    for step in (["init"], ["add", "."], [*identity, "commit", "-m", "Copy"]):
+        run("git", *step, cwd=folder)
+    return folder
+
+
+def assert_holds_no_solution(files):
+    names = "\n".join(files)
+    assert "solutions/" not in names and "tests/" not in names and "heldout/" not in names
+    stubs = {
+        name[name.index("autograd/") :]: data
+        for name, data in files.items()
+        if "autograd/" in name and name.endswith(".py")
+    }
+    assert {name: data.decode() for name, data in stubs.items()} == skeleton()
+    assert not [n for n, data in files.items() if f"{BEGIN}\n".encode() in data]
+
+
+def do_the_main_job(scripts, folder):
+    gradkit, workspace = scripts / "gradkit", folder / "course"
+    run(gradkit, "init", workspace, cwd=folder)
+    assert len(list(workspace.glob("*.ipynb"))) == 21 and (workspace / ".gitignore").exists()
+    text = skeleton("unbroadcast")[MUL.file]
+    (workspace / MUL.file).write_text(text.replace(STUB, WRONG), encoding="utf-8")
+    assert "b was broadcast" in run(gradkit, "check", "mul", cwd=workspace, code=1)
+    (workspace / MUL.file).write_text(text.replace(STUB, RIGHT), encoding="utf-8")
+    assert "1 passed" in run(scripts / "pytest", "-k", "[mul]", cwd=workspace)
+    run(gradkit, "submit", "--student", "s1", "--out", folder / "s1.zip", cwd=workspace)
+    run(gradkit, "grade", "s1.zip", "--units", "01", "--out", "marks", cwd=folder)
+    with open(folder / "marks" / "grades.csv", encoding="utf-8-sig", newline="") as sheet:
+        (row,) = csv.DictReader(sheet)
+    assert (row["student"], float(row["score"]), row["status"]) == ("s1", 2, "graded")
+    theirs = run(scripts / "python", "-c", "import autograd; print(autograd.grad)", cwd=folder)
+    assert "function grad" in theirs
+    run(scripts / "python", "-c", "import solutions", cwd=folder, code=1)
+
+
+def test_the_wheel_and_a_git_install_do_the_main_job_and_hold_no_solution(repository, tmp_path):
+    run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
+    scripts = tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin")
+    pip = [scripts / "python", "-m", "pip", "install", "-q", "--no-compile"]
+    run(*pip, "build", *LEAN, cwd=tmp_path)
+    run(scripts / "python", "-m", "build", "--outdir", tmp_path, repository, cwd=tmp_path)
+    (wheel,), (sdist,) = tmp_path.glob("*.whl"), tmp_path.glob("*.tar.gz")
+    with zipfile.ZipFile(wheel) as archive:
+        assert_holds_no_solution({name: archive.read(name) for name in archive.namelist()})
+        tops = {name.partition("/")[0] for name in archive.namelist()}
+        assert {top for top in tops if not top.endswith(".dist-info")} == {"grader"}
+    with tarfile.open(sdist) as archive:
+        assert_holds_no_solution(
+            {m.name: archive.extractfile(m).read() for m in archive if m.isfile()}
+        )
+    for way, source in {"wheel": wheel, "git": f"git+{repository.as_uri()}"}.items():
+        run(*pip, "--no-deps", "--force-reinstall", source, cwd=tmp_path)
+        (tmp_path / way).mkdir()
+        do_the_main_job(scripts, tmp_path / way)
