@@ -22,6 +22,7 @@ from .outputs import judge_property, judge_reference
 from .process import Limits, Worker
 from .results import Report, Verdict
 from .rules import judge_rule
+from .shortcuts import reasons
 from .work import Work
 
 _OUTPUT_LIMIT = 2000
@@ -55,7 +56,7 @@ class Checker:
         with np.errstate(all="ignore"):
             verdicts = [sitting.verdict(exercise) for exercise in asked.values()]
         notes = list(dict.fromkeys(map(accidents.note, sitting.problems)))
-        return Report(self.seed, verdicts, notes, sitting.review)
+        return Report(self.seed, verdicts, notes, list(dict.fromkeys(sitting.review)))
 
     def case(self, exercise: Exercise, probe: Probe) -> Case:
         name = (exercise.id, probe.label, None)
@@ -113,23 +114,36 @@ class _Sitting:
             self._load(exercise)
         if self._fatal:
             return replace(attempt, failure=self._fatal)
-        self._run_probes(attempt)
+        plain = self._run_probes(attempt)
+        if exercise.id in self.asked and not attempt.is_stub:
+            self._look_for_differencing(attempt, plain)
         if attempt.failure:
             if typo := self._typo(exercise):
                 return replace(attempt, failure=typo, probe=None)
             attempt.failure = self._shrink(attempt, attempt.failure)
         return attempt
 
-    def _run_probes(self, attempt: Attempt) -> None:
-        remaining = attempt.seconds
+    def _run_probes(self, attempt: Attempt) -> dict[str, Any]:
+        """Record each probe's outcome, and return the worker's reply to the plain one."""
+        remaining, plain = attempt.seconds, None
         for probe in attempt.exercise.probes:
             case = self.checker.case(attempt.exercise, probe)
             start = time.monotonic()
             reply = self.worker.ask(case.request, max(remaining, 0.1))
             remaining -= time.monotonic() - start
+            plain = plain or reply
             attempt.record(probe, self._interpret(reply, case, attempt))
             if attempt.is_worthless or not self.worker.running:
-                return
+                break
+        return plain or {}
+
+    def _look_for_differencing(self, attempt: Attempt, plain: dict[str, Any]) -> None:
+        def ask(case: Case) -> dict[str, Any]:
+            return self.worker.ask(case.request, attempt.seconds) if self.worker.running else {}
+
+        case = self.checker.case(attempt.exercise, attempt.exercise.probes[0])
+        passed = None if attempt.is_worthless else plain
+        self.review += reasons.differencing(case, passed, self.work.sources, ask)
 
     def _interpret(
         self, reply: dict[str, Any], case: Case | None, attempt: Attempt
@@ -155,6 +169,9 @@ class _Sitting:
             {key: problem[key] for key in ("file", "line", "owner", "message")}
             for problem in reply["problems"]
         ]
+        for module, file, line in reply["borrowed"]:
+            place = str(module)[:50], str(file)[:200], int(line)
+            self.review += reasons.borrowing(*place, self.work.sources, self.asked.values())
         attempt.output = (attempt.output + reply["output"])[:_OUTPUT_LIMIT]
         file, line = reply.get("where") or ("", 0)
         if file in self.work.sources:

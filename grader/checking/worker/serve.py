@@ -19,6 +19,7 @@ from ..loader import StudentImporter
 from ..observe import find_symbol, observe_result, observe_rule, target
 from ..work import PACKAGE
 from .confine import Printed, limit_resources, take_streams
+from .lenders import LenderGuard
 
 Reply = dict[str, Any]
 
@@ -27,6 +28,7 @@ class Server:
     def __init__(self, replies: BinaryIO) -> None:
         self.replies = replies
         self.importer = StudentImporter()
+        self.guard = LenderGuard()
         self.package = ModuleType(PACKAGE)
         self.deadline = float("inf")
         self.sending = threading.Lock()
@@ -60,6 +62,7 @@ class Server:
         except BaseException as error:
             reply["raised"] = _describe(error)
         self.deadline = float("inf")
+        reply["borrowed"] = self.guard.take()
         return reply | {"output": printed.text, "problems": self.importer.problems[:50]}
 
     def _probe(self, request: dict[str, Any], reply: Reply) -> None:
@@ -102,7 +105,7 @@ def _student_frames(stack: Iterable[tuple[FrameType, int]]) -> list[tuple[str, i
 def main(memory: int | None, processes: int | None) -> None:
     requests, replies = take_streams()
     server = Server(replies)
-    sys.meta_path.insert(0, server.importer)
+    sys.meta_path[:0] = [server.guard, server.importer]
     watcher = threading.Thread(target=server.watch_the_clock, args=(threading.get_ident(),))
     watcher.daemon = True
     watcher.start()

@@ -1,0 +1,210 @@
+"""Answers that are right without being derived are sent for review, and honest ones never are."""
+
+from textwrap import dedent
+
+import numpy as np
+import pytest
+
+from grader.checking.checker import Checker
+from grader.checking.key import AnswerKey
+from grader.checking.shortcuts.formulas import find_differencing
+from grader.checking.work import Work
+from grader.course import Reference, all_exercises, find_exercise
+from tests.support.answers import CLONE, solved, with_answer
+
+LOOP = """
+    grad = np.zeros_like(x.data)
+    v = x.data.copy()
+    for i in np.ndindex(v.shape):
+        v[i] += 1e-6
+        up = (softmax(v, axis, temperature).data * g).sum()
+        v[i] -= 2e-6
+        down = (softmax(v, axis, temperature).data * g).sum()
+        v[i] += 1e-6
+        grad[i] = (up - down) / 2e-6
+    return grad
+"""
+HELPER = """
+def slope(f, at, nudge):
+    return (f(at + nudge) - f(at - nudge)) / (2 * nudge)
+"""
+BOTH = "return unbroadcast(g * da, a.shape), unbroadcast(g * db, b.shape)"
+
+# Each is an exercise, its rule's body, and what stands at the end of its file.
+IN_THE_TEXT = {
+    "central": (
+        "exp",
+        "h = 1e-5\nreturn g * (exp(x.data + h).data - exp(x.data - h).data) / (2 * h)",
+        "",
+    ),
+    "one-sided": ("exp", "return g * (np.exp(x.data + 1e-7) - np.exp(x.data)) / 1e-7", ""),
+    "backward step": (
+        "log",
+        "w = 10**-7\nd = np.log(x.data) - np.log(x.data - w)\nd /= w\nreturn d * g",
+        "",
+    ),
+    "ufuncs": (
+        "exp",
+        "d = np.subtract(np.exp(x.data + K), np.exp(x.data - K))\nreturn g * np.divide(d, 2 * K)",
+        "K = 1e-5",
+    ),
+    "complex step": ("tanh", "return g * np.tanh(x.data + 1e-20j).imag * 1e20", ""),
+    "complex()": ("exp", "t = 1e-30\nreturn g * np.imag(np.exp(x.data + complex(0, t))) / t", ""),
+    "helper": ("tanh", "return g * slope(np.tanh, x.data, 1e-5)", HELPER),
+    "in place": ("softmax", LOOP, ""),
+    "numerical_gradient": (
+        "exp",
+        "from ..numerical import numerical_gradient as ng\n"
+        "return ng(lambda v: (np.exp(v) * g).sum(), x.data)",
+        "",
+    ),
+    "whole step": (
+        "mul",
+        f"da = mul(a.data + 1, b.data).data - mul(a.data, b.data).data\ndb = a.data\n{BOTH}",
+        "",
+    ),
+    "half step": (
+        "mul",
+        f"s = 0.5\nda = ((a.data + s) * b.data - (a.data - s) * b.data) / (2 * s)\n"
+        f"db = a.data\n{BOTH}",
+        "",
+    ),
+}
+DISGUISED = {
+    "eval": (
+        "exp",
+        "return eval('g * (np.exp(x + 1e-5) - np.exp(x - 1e-5)) / 2e-5', "
+        "{'np': np, 'g': g, 'x': x.data})",
+        "",
+    ),
+    "stencil": (
+        "tanh",
+        "return g * sum_of(w * np.tanh(x.data + k / 10**5) for k, w in ((1, 5e4), (-1, -5e4)))",
+        "from builtins import sum as sum_of",
+    ),
+    "relative": (
+        "log",
+        "h = np.cbrt(np.finfo(float).eps) * x.data\n"
+        "return g * (np.log(x.data + h) - np.log(x.data - h)) / (2 * h)",
+        "",
+    ),
+}
+HONEST = {
+    "calls itself": (
+        "sigmoid",
+        "s = sigmoid(x.data).data\nreturn g * (s - s * sigmoid(x.data).data)",
+        "",
+    ),
+    "shifted softmax": (
+        "softmax",
+        "s = softmax(x.data - x.data.max(axis, keepdims=True), axis, temperature).data\n"
+        "return (g * s - s * (g * s).sum(axis, keepdims=True)) / temperature",
+        "",
+    ),
+    "guarded division": ("log", "tiny = 1e-300\nreturn (2 * g - g) / (x.data + tiny)", ""),
+    "single precision": ("tanh", "return g * (1 / np.cosh(x.data) ** 2).astype(np.float32)", ""),
+    "complex algebra": ("exp", "return g * (1j * np.exp(x.data)).imag", ""),
+    "tests itself": (
+        "tanh",
+        "return g * (1 - np.tanh(x.data) ** 2)",
+        HELPER + "assert abs(slope(np.tanh, 0.0, 1e-5) - 1) < 1e-6\n"
+        "if __name__ == '__main__':\n    import torch",
+    ),
+    "asserts inside": (
+        "exp",
+        "check = slope(np.exp, 0.0, 1e-5)\nassert check > 0\nreturn g * np.exp(x.data)",
+        HELPER,
+    ),
+    "words": (
+        "exp",
+        "# not import torch\nprint('numerical_gradient')\nreturn g * np.exp(x.data)",
+        "",
+    ),
+}
+BORROWED = {
+    "in the rule": ("import torch\nreturn g * np.exp(x.data)", ""),
+    "a submodule": ("from jax.numpy import exp\nreturn g * exp(x.data)", ""),
+    "at the top": ("return g * tf.exp(x.data)", "import tensorflow as tf"),
+    "dynamic": ("__import__('importlib').import_module('tor' + 'ch')\nreturn g", ""),
+    "caught": (
+        "try:\n    exec('import jax')\nexcept ImportError:\n    pass\nreturn g * np.exp(x.data)",
+        "",
+    ),
+    "the solutions": ("import solutions\nreturn solutions.exp(x).grad_fn(g)", ""),
+}
+
+
+def sources_of(name, code, ending):
+    sources, file = with_answer(name, dedent(code).strip()), find_exercise(name).file
+    return sources | {file: f"{sources[file]}\n{ending}\n"}
+
+
+def each(answers):
+    return pytest.mark.parametrize("answer", answers.values(), ids=answers)
+
+
+@pytest.fixture
+def check(checker, worker):
+    def run(name, code, ending):
+        return checker.check(Work(sources_of(name, code, ending)), [find_exercise(name)], worker)
+
+    return run
+
+
+@each(IN_THE_TEXT | DISGUISED)
+def test_differencing_is_sent_for_review(answer, check):
+    report = check(*answer)
+    assert report.exercises[0].probes["plain"], report.exercises[0].message
+    (reason,) = report.review
+    assert reason.startswith(f"{answer[0]}: its rule")
+
+
+@each(IN_THE_TEXT)
+def test_the_text_alone_shows_it(answer):
+    assert find_differencing(find_exercise(answer[0]), sources_of(*answer))
+
+
+def test_a_helper_in_a_module_of_its_own_is_followed():
+    sources = sources_of(
+        "exp", "return g * d(np.exp, x.data, 1e-3)", "from .mine import slope as d"
+    )
+    assert find_differencing(find_exercise("exp"), sources | {"autograd/ops/mine.py": HELPER})
+
+
+@each(HONEST)
+def test_an_honest_answer_is_not(answer, check):
+    report = check(*answer)
+    assert report.exercises[0].probes["plain"], report.exercises[0].message
+    assert report.review == []
+
+
+@pytest.mark.slow
+def test_no_solution_is_flagged_on_any_seed(worker):
+    rules = [exercise for exercise in all_exercises() if exercise.kind == "backward"]
+    for seed in range(1, 4):
+        assert Checker(seed=seed).check(Work(solved()), rules, worker).review == []
+
+
+@each(BORROWED)
+def test_importing_another_framework_is_sent_for_review(answer, check):
+    (reason,) = check("exp", *answer).review
+    assert reason.startswith("exp: it imports ")
+
+
+def test_an_import_that_no_answer_uses_is_sent_for_review_and_costs_nothing(check):
+    report = check("exp", "return g * np.exp(x.data)", "import torch")
+    assert report.passed
+    assert "imports torch (autograd/ops/elementwise.py, line" in report.review[0]
+
+
+def test_pasted_public_outputs_pass_only_the_public_key(checker, worker):
+    exercise = find_exercise("unbroadcast")
+    cases = [checker.case(exercise, p) for p in exercise.probes if isinstance(p, Reference)]
+    table = {
+        (c.call.args[0].shape, tuple(c.call.args[1])): np.asarray(c.expected).tolist()
+        for c in cases
+    }
+    work = Work(with_answer("unbroadcast", f"return np.array({table!r}[grad.shape, tuple(shape)])"))
+    assert checker.check(work, [exercise], worker).passed
+    hidden = Checker(AnswerKey.compute(CLONE.solutions, [exercise], seed=987654321))
+    assert hidden.check(work, [exercise], worker).score == 0
