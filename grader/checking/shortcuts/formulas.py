@@ -64,16 +64,12 @@ def _is_step(flow: Flow, step: ast.expr, size: float, left: ast.expr, right: ast
     """Whether the divisor also moves an input. Unless it is small, it must be the same name."""
     if flow.number(left) is not None or flow.number(right) is not None:
         return False
+    if size < _SMALL:
+        moves = flow.behind(*filter(_is_shift, flow.nodes))
+        return any(0 < abs(flow.number(node) or 0) < _SMALL for node in moves)
     names = {node.id for node in ast.walk(step) if isinstance(node, ast.Name)}
-    shifts = [
-        operand
-        for node in flow.behind(left, right)
-        if _is_shift(node)
-        for operand in ast.iter_child_nodes(node)
-    ]
-    if size >= _SMALL:
-        return any(isinstance(shift, ast.Name) and shift.id in names for shift in shifts)
-    return any(0 < abs(flow.number(node) or 0) < _SMALL for node in flow.behind(*shifts))
+    shifts = filter(_is_shift, flow.behind(left, right))
+    return any(_dotted(part) in names for shift in shifts for part in ast.iter_child_nodes(shift))
 
 
 def _is_the_op_shifted(flow: Flow, op: str, left: ast.expr, right: ast.expr) -> bool:

@@ -17,7 +17,7 @@ from ..cases import Case
 from ..codec import decode
 
 _HAIR = 1e-12
-_QUIETEST, _LOUDEST = 2e-13, 1e-6
+_QUIETEST, _LOUDEST = 3e-14, 1e-6
 _SHARE = 0.15
 _ROUNDS = 3
 
