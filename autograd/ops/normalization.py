@@ -171,8 +171,8 @@ def _grouped_shape(shape: Shape, num_groups: int) -> Shape:
 
 
 def _checked_eps(eps: float) -> float:
-    if not eps >= 0:
-        raise ValueError(f"eps must not be negative, but is {eps}")
+    if eps is None or not eps >= 0:
+        raise ValueError(f"eps must be a number, at least 0, not {eps}")
     return float(eps)
 
 

@@ -19,6 +19,7 @@ from ..files import read_text
 from ..template import SKELETON
 from .inputs import Array, call
 from .probes import Mistake
+from .sampling import UNSEEDED
 
 Compute = Callable[[], Any]
 
@@ -50,6 +51,7 @@ def check_graph(ag: ModuleType, compute: Compute, sources: Mapping[str, Any]) ->
         *_, nudged = _trace(ag, compute, sources)
     suspicion = _MOVING_CONSTANT if nudged != constants else _home_made_rule(nodes)
     if suspicion and (wrong := _wrong_gradients(ag, compute, sources, directions)):
+        _check_repeatable(ag, result, compute())
         raise Mistake(f"The gradient for {_listed(wrong)} would be wrong. {suspicion}")
     return result
 
@@ -141,6 +143,12 @@ def _check_untouched(sources: Mapping[str, Any], before: Mapping[str, Array]) ->
                 "tensor: `+=`, `*=` and `[...] =` on `.data` write in place.",
                 "mutates-input",
             )
+
+
+def _check_repeatable(ag: ModuleType, first: Any, second: Any) -> None:
+    pairs = zip(_outputs(ag, first), _outputs(ag, second), strict=True)
+    if not all(np.allclose(a.data, b.data, equal_nan=True) for a, b in pairs):
+        raise Mistake(UNSEEDED)
 
 
 def _check_reach(nodes: list[Any], sources: Mapping[str, Any]) -> None:

@@ -16,6 +16,11 @@ from .probes import Mistake
 Sampler = Callable[[], Any]
 Law = Literal["normal", "uniform"]
 
+UNSEEDED = (
+    "The same inputs and seed gave different results, so a run could not be repeated. Draw only "
+    "from the generator that you were given, not from `np.random` or a new one."
+)
+
 _ERRORS = 7
 _SAMPLE_SIZE = 20_000
 _LEVELS = np.linspace(0.1, 0.9, 9)
@@ -30,10 +35,7 @@ def sample(start: Callable[[np.random.Generator], Sampler], seed: int, shape: An
 
     many = results(-(-_SAMPLE_SIZE // int(np.prod(shape))))
     if not np.array_equal(results(2), many[:2]):
-        raise Mistake(
-            "The same seed gave different results, so a run could not be repeated. Draw from the "
-            "generator that you were given, not from `np.random` or a new one."
-        )
+        raise Mistake(UNSEEDED)
     return many
 
 

@@ -61,6 +61,7 @@ def scribble(ag, m, x):
         (lambda ag, m, x: (affine(ag, m, x), (x * 2).detach()), "for the input would"),
         (lambda ag, m, x: doubled(ag, x @ m.weight, 1) + m.bias, "weight and the input.*doubled"),
         (frozen_statistics, "weight and the input would be wrong"),
+        (lambda ag, m, x: affine(ag, m, x) * np.random.rand(3), "could not be repeated"),
         (scribble, "changed bias"),
         (lambda ag, m, x: affine(ag, m.eval(), x), "switched the module's mode"),
     ],

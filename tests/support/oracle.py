@@ -47,3 +47,30 @@ def program(*names):
     if found is None:
         (pytest.fail if os.environ.get("GRADKIT_FULL_TESTS") else pytest.skip)(f"no {names[0]}")
     return found
+
+
+def assert_same_module(ours, theirs, shape):
+    """The state goes to PyTorch, takes a training step there and comes back, and the two agree."""
+    torch, rng = optional("torch"), np.random.default_rng(0)
+    assert [(key, a.shape, a.dtype) for key, a in ours.state_dict().items()] == [
+        (key, t.shape, t.numpy().dtype) for key, t in theirs.state_dict().items()
+    ]
+    ours, theirs = ours.to(np.float64), theirs.double()
+    theirs.load_state_dict({key: torch.tensor(a) for key, a in ours.state_dict().items()})
+    _assert_same_pass(ours, theirs, rng.normal(size=shape))
+    theirs(torch.tensor(rng.normal(size=shape)))
+    for parameter in theirs.parameters():
+        parameter.data -= 0.1 * parameter.grad
+    ours.load_state_dict(theirs.state_dict())
+    for training in (True, False):
+        _assert_same_pass(ours.train(training), theirs.train(training), rng.normal(size=shape))
+
+
+def _assert_same_pass(ours, theirs, x):
+    ours.zero_grad()
+    theirs.zero_grad()
+    assert_matches_torch(ours, theirs, x)
+    for parameter, twin in zip(ours.parameters(), theirs.parameters(), strict=True):
+        np.testing.assert_allclose(parameter.grad, twin.grad.numpy(), 1e-9, 1e-12, strict=True)
+    for key, array in ours.state_dict().items():
+        np.testing.assert_allclose(array, theirs.state_dict()[key].numpy(), strict=True)

@@ -139,11 +139,11 @@ def _dropout_probes(dropper: Dropper) -> list[Probe]:
 
     return [
         probe("plain", 0.3),
-        probe("evaluation", 0.3, "it is not training", training=False),
+        probe("evaluation", 0.3, "training is over", training=False),
         probe("high rate", 0.875, "p is large"),
         probe("rate 0", 0.0, "p is 0"),
         probe("rate 1", 1.0, "p is 1"),
-        probe("rate 1 in evaluation", 1.0, "p is 1 and it is not training", training=False),
+        probe("rate 1 in evaluation", 1.0, "p is 1 outside training", training=False),
         Property(
             "float32",
             lambda r: call(r.nonzero(30, 40).astype(np.float32), 0.3, True, _seed(r)),

@@ -15,6 +15,8 @@ Shape = tuple[int, ...]
 
 def _affine(r: Draw, shape: Shape, axis: int, shift: bool = True) -> list[Wrt]:
     """x, gamma and beta. x is off centre and not of unit spread, so no statistic is trivial."""
+    if len(shape) < 4 and r.size(3) < 3:
+        raise ValueError("two numbers always standardise to ±1, which makes a poor example")
     inputs = [Wrt(r.spread(-2, 4, *shape)), Wrt(r.nonzero(shape[axis]))]
     return [*inputs, r.tensor(shape[axis])] if shift else inputs
 

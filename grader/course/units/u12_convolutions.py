@@ -85,7 +85,7 @@ def _ties(*sizes: Any) -> Probe:
 
 
 TILED = (
-    _pool("plain", (2, 3, 4, 6), 2),
+    _pool("plain", (2, 2, 6, 10), 2),
     _pool("kernel 3", (1, 2, 3, 6), 3, until="the kernel is 3"),
     _pool("oblong kernel", (1, 1, 4, 6), (2, 3), until="the kernel is not square"),
     _pool("leftover", (1, 1, 5, 7), 2, until="the kernel does not divide the image"),
