@@ -7,6 +7,7 @@ from .failure import Failure
 
 Sources = Mapping[str, str]
 
+_MOST_FRAMES = 6
 _PLAIN_WORDS = {
     "SystemExit": "Your code called exit(). An answer should return its result.",
     "EOFError": "Your code asked for input(), and nobody is there to type during a check.",
@@ -16,7 +17,7 @@ _PLAIN_WORDS = {
 
 def raised(error: dict[str, Any], sources: Sources, home: str) -> Failure:
     """An exception, with the student's own lines. `home` is the exercise's file."""
-    frames = _frames(error)
+    frames = _frames(error, home)
     where = _innermost(frames, home)
     if error["type"] == "NotImplementedError":
         cause = f"It reached `raise NotImplementedError` in {error['origin']}."
@@ -30,7 +31,7 @@ def stopped(reply: dict[str, Any], sources: Sources, home: str, seconds: float) 
     if reply["stopped"] != "timeout":
         cause = "Your code ended the Python process: it crashed, or it called os._exit."
         return Failure(cause, status="error")
-    frames = _frames(reply)
+    frames = _frames(reply, home)
     cause = f"Your code was still running after {seconds:g} s. Look for a loop that never ends."
     detail = _listing(frames, sources)
     return Failure(cause, detail=detail, status="timeout", where=_innermost(frames, home))
@@ -52,8 +53,12 @@ def note(problem: dict[str, Any]) -> str:
     return f"{place}: {problem['message']}. The rest of the file was checked without it."
 
 
-def _frames(holder: dict[str, Any]) -> list[tuple[str, int, str]]:
-    return [(str(file), int(line), str(name)) for file, line, name in holder.get("frames", [])]
+def _frames(holder: dict[str, Any], home: str) -> list[tuple[str, int, str]]:
+    """The last few frames. If the error lies far below the exercise, its line and the last."""
+    frames = [(str(file), int(line), str(name)) for file, line, name in holder.get("frames", [])]
+    own = [frame for frame in frames if frame[0] == home]
+    last = frames[-_MOST_FRAMES:]
+    return [own[-1], frames[-1]] if own and own[-1] not in last else last
 
 
 def _innermost(frames: list[tuple[str, int, str]], home: str) -> tuple[str, int] | None:

@@ -187,7 +187,8 @@ def _explain(case: Case, place: int, comparisons: list[Comparison]) -> Failure:
     name, x = case.inputs[place]
     c, g = next(p for p in zip(comparisons, case.upstreams, strict=False) if p[0].wrong().any())
     constants = named_constants(case.arguments, [(name, x.shape), ("the output", g.shape)])
-    constants.append(("the number of inputs per output", x.size / max(g.size, 1)))
+    if x.size > g.size:
+        constants.append(("the number of inputs per output", x.size / max(g.size, 1)))
     code, cause = diagnose(replace(c, constants=constants))
     if code == "zero" and any(np.abs(other.yours).max() > other.atol for other in comparisons):
         code, cause = "value", worst_element(c)

@@ -23,3 +23,12 @@ def test_a_factor_is_named_after_the_axis_that_it_came_from(message):
 def test_broadcasting_is_blamed_only_where_there_was_some(message):
     assert "b was broadcast along axis 0" in message("add", "return g, g")
     assert "broadcast" not in message("concat", "return np.array_split(g, len(parts), axis)")
+
+
+def test_a_bias_has_no_inputs_per_output(message):
+    assert "per output" not in message("conv2d", Swap("dy.sum", "dy.mean"))
+
+
+def test_the_students_line_is_shown_however_deep_the_error(message):
+    line = "return x @ self.weight.T + self.bias"
+    assert line in message("Linear.forward", line)

@@ -96,10 +96,10 @@ def _describe(error: BaseException) -> Reply:
 
 
 def _student_frames(stack: Iterable[tuple[FrameType, int]]) -> list[tuple[str, int, str]]:
-    """The last few distinct frames that are in the student's files, outermost first."""
+    """The innermost distinct frames that are in the student's files, outermost first."""
     frames = [(f.f_code.co_filename, line or 1, f.f_code.co_name) for f, line in stack]
     theirs = [frame for frame in frames if frame[0].startswith(f"{PACKAGE}/")]
-    return list(dict.fromkeys(reversed(theirs)))[5::-1]
+    return list(dict.fromkeys(reversed(theirs)))[39::-1]
 
 
 def main(memory: int | None, processes: int | None) -> None:
