@@ -13,7 +13,7 @@ import numpy as np
 from ..course import Call, Draw, Exercise, Gradient, Kink, Probe, Wrt
 from ..course.inputs import Array
 from .codec import encode
-from .numerical import NearKink, jacobian, slope_range
+from .numerical import H, NearKink, jacobian, slope_range
 from .observe import argument_names, instantiate, target
 from .packages import pristine
 
@@ -62,6 +62,19 @@ class Case:
         """The name and data of each `Wrt`, in the call's order."""
         return [(name, value.data) for name, value in self.arguments if isinstance(value, Wrt)]
 
+    @cached_property
+    def is_elementwise(self) -> bool:
+        """Whether the op has one input, each element of which moves its own output alone."""
+        if self.value is None or [x.shape for _, x in self.inputs] != [self.value.shape]:
+            return False
+        forward, x = _flat_forward(self.exercise, self.probe, self.call)
+        y = self.value.ravel()
+        # A neighbour's value is sure to lie in the op's domain. A mere copy has no curve to show.
+        return not np.array_equal(x, y) and all(
+            np.array_equal(forward(np.where(own, np.roll(x, 1), x)).ravel()[~own], y[~own])
+            for own in np.eye(x.size, dtype=bool)
+        )
+
 
 def generator(exercise: Exercise, probe: Probe, seed: int) -> np.random.Generator:
     """A stream of its own for each probe, so adding one probe changes no other."""
@@ -94,6 +107,15 @@ def draw_upstreams(draw: Draw, shape: tuple[int, ...]) -> list[Array]:
 def true_value(exercise: Exercise, probe: Probe, call: Call) -> Array:
     forward, x = _flat_forward(exercise, probe, call)
     return forward(x)
+
+
+def jacobian_beside_kink(case: Case) -> Array | None:
+    """The Jacobian once a nudge has broken every tie; None if it is too curved to measure."""
+    forward, x = _flat_forward(case.exercise, case.probe, case.call)
+    try:
+        return jacobian(lambda x: forward(x).ravel(), x + 4 * H * np.arange(x.size, 0, -1))
+    except NearKink:
+        return None
 
 
 def _smooth_case(exercise: Exercise, probe: Probe, draw: Draw) -> Case:

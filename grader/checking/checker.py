@@ -23,6 +23,7 @@ from .process import Limits, Worker
 from .results import Report, Verdict
 from .rules import judge_rule
 from .shortcuts import reasons
+from .sweeps import read_sweep, sweep_case
 from .work import Work
 
 _OUTPUT_LIMIT = 2000
@@ -33,15 +34,21 @@ class Checker:
     """Checks work against one key and seed. Keep it: the truths that it computes are reused.
 
     Probes judged by reference outputs take their inputs from `key`, and the others from `seed`,
-    which is the key's unless given.
+    which is the key's unless given. With `sweeps`, the evidence against an elementwise rule gets
+    enough points to draw a curve, at the cost of one more call.
     """
 
     def __init__(
-        self, key: AnswerKey | None = None, seed: int | None = None, limits: Limits | None = None
+        self,
+        key: AnswerKey | None = None,
+        seed: int | None = None,
+        limits: Limits | None = None,
+        sweeps: bool = False,
     ) -> None:
         self.key = key or AnswerKey()
         self.seed = self.key.seed if seed is None else seed
         self.limits = limits or Limits()
+        self.sweeps = sweeps
         self._cases: dict[tuple[str, str, int | None], Case | None] = {}
 
     def check(
@@ -120,7 +127,7 @@ class _Sitting:
         if attempt.failure:
             if typo := self._typo(exercise):
                 return replace(attempt, failure=typo, probe=None)
-            attempt.failure = self._shrink(attempt, attempt.failure)
+            attempt.failure = self._shrink(attempt, self._sweep(attempt, attempt.failure))
         return attempt
 
     def _run_probes(self, attempt: Attempt) -> dict[str, Any]:
@@ -185,6 +192,17 @@ class _Sitting:
                 return accidents.unloadable(problem, self.work.sources)
         return None
 
+    def _sweep(self, attempt: Attempt, failure: Failure) -> Failure:
+        """The failure with a sweep in its evidence, if one is wanted and can be had."""
+        evidence, probe = failure.evidence, attempt.probe
+        if not (self.checker.sweeps and evidence and probe and self.worker.running):
+            return failure
+        case = sweep_case(self.checker.case(attempt.exercise, probe), evidence)
+        if case is None:
+            return failure
+        reply = self.worker.ask(case.request, min(attempt.seconds, 2))
+        return replace(failure, evidence=replace(evidence, sweep=read_sweep(case, reply)))
+
     def _shrink(self, attempt: Attempt, failure: Failure) -> Failure:
         """The same mistake on the smallest inputs that show it."""
         probe = attempt.probe
@@ -197,7 +215,9 @@ class _Sitting:
             reply = self.worker.ask(case.request, min(attempt.seconds, 2))
             small = self._interpret(reply, case, replace(attempt))
             if small and _is_same_mistake(small, failure):
-                return replace(small, evidence=failure.evidence)
+                # A heat map should show the example in the message. A curve needs every point.
+                is_curve = failure.evidence and failure.evidence.x is not None
+                return replace(small, evidence=failure.evidence) if is_curve else small
         return failure
 
     def _blockers(self, attempt: Attempt) -> list[str]:

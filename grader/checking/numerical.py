@@ -23,11 +23,15 @@ def jacobian(f: Function, x: Array) -> Array:
     above, below = np.empty((2, y.size, x.size))
     for i, step in enumerate(H * np.eye(x.size)):
         above[:, i], below[:, i] = f(x + step), f(x - step)
-    slope = (above - below) / (2 * H)
-    bend = np.abs(above + below - 2 * y[:, None]) / H
-    if not np.all(bend <= 2e-3 * (1 + np.abs(slope))):
+    if not is_smooth(below, y[:, None], above).all():
         raise NearKink
-    return slope
+    return np.asarray((above - below) / (2 * H))
+
+
+def is_smooth(below: Array, y: Array, above: Array) -> Array:
+    """Where three values, a step `H` apart, lie close enough to a line to give a slope."""
+    bend = np.abs(above + below - 2 * y) / H
+    return np.asarray(bend <= 2e-3 * (1 + np.abs(above - below) / (2 * H)))
 
 
 def slope_range(f: Function, x: Array, directions: Array) -> tuple[Array, Array]:

@@ -76,6 +76,7 @@ def _compare(case: Case, name: str, yours: Any, true: Any) -> Failure | None:
         c = Comparison(name, mine, right, case.probe.rtol, case.probe.atol)
         if not c.wrong().any():
             return None
+        evidence = replace(evidence, wrong=c.wrong())
         shapes = [(n, v.shape) for n, v in case.arguments if isinstance(v, np.ndarray)]
         constants = named_constants(case.arguments, [*shapes, ("the result", right.shape)])
         code, cause = diagnose(replace(c, constants=constants))

@@ -17,22 +17,40 @@ Status = Literal["passed", "failed", "todo", "error", "timeout", "blocked"]
 
 
 @dataclass(frozen=True)
+class Sweep:
+    """An elementwise op's slope at many inputs `x`, in rising order, for one upstream value `g`.
+
+    `true` is NaN where it cannot be measured, as on a kink.
+    """
+
+    x: Array
+    yours: Array
+    true: Array
+    wrong: Array
+    g: float
+
+
+@dataclass(frozen=True)
 class Evidence:
     """The arrays behind a failure, from which a picture can be drawn.
 
     Attributes:
         name: what they are, such as "the gradient for b".
         yours, true: their shapes differ when that is the mistake.
+        wrong: which elements the checker refused; None when the shapes differ.
         x, upstream: for an elementwise op, its input and `g`, both shaped like `true`.
         history: for a result in named parts, all of yours and all of the true ones.
+        sweep: for an elementwise op, if the checker was asked for sweeps.
     """
 
     name: str
     yours: Array
     true: Array
+    wrong: Array | None = None
     x: Array | None = None
     upstream: Array | None = None
     history: tuple[dict[str, Any], dict[str, Any]] | None = None
+    sweep: Sweep | None = None
 
 
 @dataclass(frozen=True)

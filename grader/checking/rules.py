@@ -7,7 +7,8 @@ import numpy as np
 
 from ..course import Extreme
 from ..course.inputs import Array
-from .cases import MIX, Case
+from .axes import explain_shape
+from .cases import MIX, Case, jacobian_beside_kink
 from .diagnosis import CODES, Comparison, diagnose, named_constants, worst_element
 from .failure import Failure, number, position, table
 from .numerical import ATOL, RTOL
@@ -98,7 +99,7 @@ def _shapes(case: Case, seen: dict[str, Any]) -> Failure | None:
             name, x = case.inputs[place]
             cause = (
                 f"Your gradient for {name} has shape {yours.shape}, but {name} has shape "
-                f"{x.shape}.{_explain_shape(name, yours.shape, x.shape, _is_reused(case, place))}"
+                f"{x.shape}.{explain_shape(name, yours.shape, x.shape, _is_reused(case, place))}"
             )
             true = _split(case, case.expected[0])[place] if case.expected else None
             rows = [*case.arguments, ("g", g), ("yours", yours)]
@@ -114,42 +115,6 @@ def _is_reused(case: Case, place: int) -> bool:
     if case.jacobian is None:
         return True
     return bool(np.any(np.count_nonzero(_split(case, case.jacobian)[place], axis=0) > 1))
-
-
-def _explain_shape(name: str, yours: tuple[int, ...], true: tuple[int, ...], reused: bool) -> str:
-    if np.prod(yours) == np.prod(true):
-        return " The number of elements is right, but their axes are not."
-    if reused and (axes := _stretched(true, yours)):
-        return f" {name} was broadcast along {axes} of your result, and that has to be undone."
-    if axes := _dropped(true, yours) or _stretched(yours, true):
-        return f" Yours is reduced along {axes} of {name}, where each element needs its own value."
-    return ""
-
-
-def _stretched(small: tuple[int, ...], large: tuple[int, ...]) -> str:
-    """The axes along which `small` broadcasts to `large`, if it does."""
-    padded = (1,) * (len(large) - len(small)) + small
-    if len(small) > len(large) or any(m not in (1, n) for m, n in zip(padded, large, strict=True)):
-        return ""
-    added = len(large) - len(small)
-    return _axes([i for i, n in enumerate(large) if i < added or padded[i] != n])
-
-
-def _dropped(full: tuple[int, ...], reduced: tuple[int, ...]) -> str:
-    """The axes to remove from `full` to leave `reduced`, if there are such."""
-    remaining, dropped = list(reduced), []
-    for axis, n in enumerate(full):
-        if remaining[:1] == [n]:
-            remaining.pop(0)
-        else:
-            dropped.append(axis)
-    return "" if remaining else _axes(dropped)
-
-
-def _axes(axes: list[int]) -> str:
-    if len(axes) < 2:
-        return f"axis {axes[0]}" if axes else ""
-    return f"axes {', '.join(map(str, axes[:-1]))} and {axes[-1]}"
 
 
 def _by_input(case: Case, parents: list[int | None], run: list[Array]) -> list[Array]:
@@ -201,8 +166,8 @@ def _explain(case: Case, place: int, comparisons: list[Comparison]) -> Failure:
             "inputs, so each input's gradient gathers from several elements of g."
         )
     detail = table([*case.arguments, ("g", g), ("yours", c.yours), ("true", c.true)])
-    evidence = Evidence(f"the gradient for {name}", c.yours, c.true)
-    if len(case.inputs) == 1 and _diagonal(case, place, g) is not None and _is_elementwise(case):
+    evidence = Evidence(f"the gradient for {name}", c.yours, c.true, c.wrong())
+    if case.is_elementwise:
         evidence = replace(evidence, x=x, upstream=g)
     return Failure(cause, code, detail, evidence=evidence)
 
@@ -234,11 +199,6 @@ def _is_diagonal_only(case: Case, place: int, c: Comparison, g: Array) -> bool:
     return diagonal is not None and c.equals(diagonal * g)
 
 
-def _is_elementwise(case: Case) -> bool:
-    matrix = case.jacobian
-    return matrix is not None and not np.any(matrix - np.diag(np.diag(matrix)))
-
-
 def _subgradient(case: Case, runs: Runs) -> Failure | None:
     """At a kink the rule must apply one matrix to every g, and its rows must be subgradients."""
     assert case.slopes is not None
@@ -252,16 +212,39 @@ def _subgradient(case: Case, runs: Runs) -> Failure | None:
     g, run = case.upstreams[3 + output], runs[3 + output]
     rows = [(f"yours for {name}", grad) for (name, _), grad in zip(case.inputs, run, strict=True)]
     detail = table([*case.arguments, ("g", g), *rows])
+    evidence = _slopes_at_kinks(case, matrix) if case.is_elementwise else _at_tie(case, run, output)
     if not np.isfinite(matrix).all():
         cause = "Your gradient is NaN or infinite at a kink, where a finite slope will do."
-        return Failure(cause, "non-finite", detail)
+        return Failure(cause, "non-finite", detail, evidence=evidence)
     lo, hi = (number(round(bound[output, direction], 4)) for bound in (least, greatest))
     allowed = f"is {lo}" if lo == hi else f"must lie between {lo} and {hi}"
     cause = (
         f"Your gradient is not a valid slope. When {_describe_move(case, direction)}, the "
         f"output's slope {allowed}, but yours gives {number(slopes[output, direction])}."
     )
-    return Failure(cause, "value", detail)
+    return Failure(cause, "value", detail, evidence=evidence)
+
+
+def _slopes_at_kinks(case: Case, matrix: Array) -> Evidence:
+    """Each element's slope beside the nearest valid one."""
+    assert case.slopes is not None
+    ((name, x),) = case.inputs
+    yours, least, greatest = (np.diag(m).reshape(x.shape) for m in (matrix, *case.slopes[1:]))
+    nearest = np.clip(np.nan_to_num(yours), least, greatest)
+    wrong = ~(np.abs(yours - nearest) <= _SLOPE_TOLERANCE)
+    return Evidence(f"the gradient for {name}", yours, nearest, wrong, x, np.ones(x.shape))
+
+
+def _at_tie(case: Case, run: list[Array], output: int) -> Evidence | None:
+    """One output's gradient beside a valid one, for the input where they differ most."""
+    matrix = jacobian_beside_kink(case)
+    if matrix is None:
+        return None
+    valid = _split(case, matrix[output].round(3))
+    wrong = [~(np.abs(yours - true) <= 0.01) for yours, true in zip(run, valid, strict=True)]
+    place = int(np.argmax([cells.sum() for cells in wrong]))
+    name = f"the gradient for {case.inputs[place][0]}, beside one way to break the tie"
+    return Evidence(name, run[place], valid[place], wrong[place])
 
 
 def _describe_move(case: Case, direction: int) -> str:

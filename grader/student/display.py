@@ -1,12 +1,13 @@
 """What a notebook shows. Colours are translucent or inherited, to suit light and dark themes."""
 
 import re
+from base64 import b64encode
 from collections.abc import Iterable
 from dataclasses import dataclass
 from html import escape
 from textwrap import dedent
 
-from ..checking.results import Report, Verdict
+from ..checking.results import Evidence, Report, Verdict
 from . import wording
 
 _GREEN, _RED, _AMBER, _GREY, _BLUE = (
@@ -38,11 +39,13 @@ def notice(text: str, warning: bool = False) -> Card:
     return Card(_box(_AMBER if warning else _GREY, _prose(text)), text)
 
 
-def verdict_card(verdict: Verdict) -> Card:
+def verdict_card(verdict: Verdict, picture: bool = False) -> Card:
     heading = f"{wording.MARKS[verdict.status]} {verdict.id}: {wording.outcome(verdict)}"
     body = f"<b>{escape(heading)}</b>"
     if not verdict.passed:
         body += _prose(verdict.message)
+    if picture and verdict.status == "failed" and verdict.evidence:
+        body += _picture(verdict.evidence)
     if verdict.output.strip():
         body += _prose("Your code printed:") + _listing(wording.printed(verdict))
     if verdict.passed:
@@ -79,6 +82,21 @@ def progress_card(label: str, done: int, total: int) -> Card:
 
 def _colour(verdict: Verdict) -> str:
     return _COLOURS.get(verdict.status, _RED)
+
+
+def _picture(evidence: Evidence) -> str:
+    # matplotlib takes longer to import than a check takes to run.
+    from .pictures import DENSITY, draw_evidence, to_png
+
+    figure = draw_evidence(evidence)
+    if figure is None:
+        return ""
+    source = f"data:image/png;base64,{b64encode(to_png(figure)).decode('ascii')}"
+    width = round(figure.get_figwidth() * figure.dpi / DENSITY)
+    return (
+        f'<img src="{source}" alt="Yours beside the true one: {escape(evidence.name)}" '
+        f'width="{width}" style="max-width:100%;border-radius:4px;margin:0.4em 0;display:block">'
+    )
 
 
 def _chip(verdict: Verdict) -> str:

@@ -19,6 +19,7 @@ from .workspace import Workspace
 Item = TypeVar("Item")
 
 _DRIVE = Path("/content/drive")
+_MOST_PICTURES = 3
 
 _session: Session | None = None
 _package: LivePackage | None = None
@@ -109,19 +110,25 @@ def progress(items: Collection[Item], label: str = "") -> Iterator[Item]:
 
 
 def show_report(report: Report) -> None:
+    failed = [verdict for verdict in report.exercises if verdict.status == "failed"]
+    drawn = failed[:_MOST_PICTURES] if _in_notebook() else []
     for verdict in report.exercises:
-        show(display.verdict_card(verdict))
+        show(display.verdict_card(verdict, picture=verdict in drawn))
     for note in (*report.notes, *report.review):
         show(display.notice(note, warning=True))
 
 
 def show(thing: object, updatable: bool = False) -> Any:
     """Display `thing` in a notebook, or else print it. Gives a handle if it can be updated."""
-    ipython = sys.modules.get("IPython")
-    if ipython is None or ipython.get_ipython() is None:
+    if not _in_notebook():
         print(thing)
         return None
     return import_module("IPython.display").display(thing, display_id=updatable or None)
+
+
+def _in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and ipython.get_ipython() is not None
 
 
 def _check(targets: Collection[str | int]) -> Report:

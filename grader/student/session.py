@@ -22,7 +22,7 @@ class Session:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.sealed = _sealed(workspace)
-        self.checker = Checker(self.sealed.key if self.sealed else None)
+        self.checker = Checker(self.sealed.key if self.sealed else None, sweeps=not self.sealed)
         self._fingerprint = ""
         self._verdicts: dict[str, Verdict] = {}
         self._latest = Report(self.checker.seed, [])
