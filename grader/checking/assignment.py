@@ -81,11 +81,13 @@ class Sealed:
 
     Attributes:
         provided: for each provided exercise, the source of its solved definition.
+        given: for each file of the skeleton, every text that a revision has had.
     """
 
     assignment: Assignment
     key: AnswerKey
     provided: dict[str, str] = field(default_factory=dict, repr=False)
+    given: dict[str, list[str]] = field(default_factory=dict, repr=False)
 
     @staticmethod
     def folder(course: Path, name: str) -> Path:
@@ -105,15 +107,16 @@ class Sealed:
                 + (f"It has: {known}." if known else "Make one with `gradkit release`.")
             )
         assignment = Assignment.from_text(read_text(folder / MANIFEST), str(folder / MANIFEST))
-        provided = _read_provided(folder / "provided.json")
-        return Sealed(assignment, AnswerKey.read(folder / "key.json"), provided)
+        provided = _read_part(folder / "provided.json", "definitions")
+        given = _read_part(folder / "given.json", "files")
+        return Sealed(assignment, AnswerKey.read(folder / "key.json"), provided, given)
 
     def write(self, course: Path) -> None:
         assert self.assignment.name is not None
         folder = Sealed.folder(course, self.assignment.name)
-        provided = {"format": FORMAT, "definitions": self.provided}
         write_atomic(folder / "key.json", self.key.to_text())
-        write_atomic(folder / "provided.json", json.dumps(provided, indent=2) + "\n")
+        _write_part(folder / "provided.json", "definitions", self.provided)
+        _write_part(folder / "given.json", "files", self.given)
         write_atomic(folder / MANIFEST, self.assignment.to_text())
 
     def prepare(self, work: Work) -> Work:
@@ -123,10 +126,14 @@ class Sealed:
         return replace(work, sources=with_definitions(work.sources, self.provided))
 
 
-def _read_provided(path: Path) -> dict[str, str]:
+def _write_part(path: Path, name: str, part: dict[str, Any]) -> None:
+    write_atomic(path, json.dumps({"format": FORMAT, name: part}, indent=2) + "\n")
+
+
+def _read_part(path: Path, name: str) -> dict[str, Any]:
     try:
         data: dict[str, Any] = json.loads(read_text(path))
         check_format(data.get("format"), FORMAT, str(path))
-        return dict(data["definitions"])
+        return dict(data[name])
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise GradkitError(f"{path} could not be read ({error}). Restore a backup.") from error

@@ -7,7 +7,8 @@ from ..errors import GradkitError
 
 
 def main() -> None:
-    from . import student, grading, authoring  # noqa: F401, I001 (each registers its commands, in this order)
+    # Each module registers its commands, in this order.
+    from . import student, ci, releasing, grading, authoring  # noqa: F401, I001
     from .app import app
 
     for stream in (sys.stdout, sys.stderr):

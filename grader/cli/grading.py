@@ -86,13 +86,14 @@ def grade(
     from ..instructor.grading.terms import Terms, choose_assignment
 
     sealed = choose_assignment(units or [], course, assignment)
-    secrets = (course or Path(), (course or Path()) / "keys") if assignment else ()
+    course = (course or Path()) if assignment else None
+    secrets = (course, course / "keys") if course else ()
     terms = Terms(sealed, float(timeout), sandbox.value, secrets)
     settings = Settings(
         None, _absolute(roster), _absolute(adjustments), waive or None, late_penalty, due
     )
     batch = Batch(
-        Request(paths, out, terms, settings, student or (), forget, jobs, scheduler), _warn
+        Request(paths, out, terms, settings, student or (), forget, jobs, scheduler, course), _warn
     )
     try:
         _run_with_progress(batch)

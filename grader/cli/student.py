@@ -79,7 +79,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Check answers and say what is wrong. Exits with 0 if all pass, 1 if not, 2 on a bad call."""
-    report = _check(workspace, targets, seed)
+    report = run_check(workspace, targets, seed)
     if as_json:
         print(json.dumps(report.to_json(), indent=2))
     else:
@@ -135,7 +135,7 @@ def hint(
 @app.command(rich_help_panel=STUDENTS)
 def status(targets: Targets = None, workspace: Where = None) -> None:
     """Show progress by unit, and what is next."""
-    report = _check(workspace, targets)
+    report = run_check(workspace, targets)
     from .terminal import print_notes, print_status
 
     print_notes(report)
@@ -190,7 +190,7 @@ def submit(
 
     found = Workspace.find(workspace)
     out = submitting.destination(found, student, out)
-    report = _check(workspace, None)
+    report = run_check(workspace, None)
     packed = submitting.submit(found, student, out)
     print_notes(report)
     print_status(report)
@@ -221,7 +221,7 @@ def update(
     say(f"The workspace has {name}, revision {revision}.", bold=True)
 
 
-def _check(workspace: Path | None, targets: list[str] | None, seed: int = 0) -> "Report":
+def run_check(workspace: Path | None, targets: list[str] | None, seed: int = 0) -> "Report":
     from ..checking.process import Worker
 
     with Worker() as worker:  # It loads NumPy while this process does.

@@ -5,12 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from ..checking.assignment import COURSE_VARIABLE, Sealed
 from ..checking.checker import Checker
 from ..checking.results import Report, Verdict
 from ..course import Exercise
+from .autograding import Autograding
 from .workspace import Workspace
 
 
@@ -21,17 +20,16 @@ def under_nbgrader() -> bool:
 class Session:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.sealed = _sealed(workspace)
-        self.checker = Checker(self.sealed.key if self.sealed else None, sweeps=not self.sealed)
+        self.autograding = Autograding.of(workspace)
+        self.checker = Checker(sweeps=True)
         self._fingerprint = ""
         self._verdicts: dict[str, Verdict] = {}
         self._latest = Report(self.checker.seed, [])
 
     def check(self, exercises: Sequence[Exercise]) -> Report:
+        if self.autograding:
+            return replace(self._latest, exercises=list(map(self.autograding.verdict, exercises)))
         work = self.workspace.work()
-        if self.sealed:
-            work = self.sealed.prepare(work)
-            exercises = [self.sealed.assignment.priced(exercise) for exercise in exercises]
         if work.fingerprint() != self._fingerprint:
             self._fingerprint, self._verdicts = work.fingerprint(), {}
         if unknown := [exercise for exercise in exercises if not self._knows(exercise)]:
@@ -45,9 +43,3 @@ class Session:
         if verdict is None or verdict.max_score != exercise.points:
             return False
         return verdict.status != "timeout" or under_nbgrader()
-
-
-def _sealed(workspace: Workspace) -> Sealed | None:
-    course, name = os.environ.get(COURSE_VARIABLE), workspace.assignment.name
-    autograding = os.environ.get("NBGRADER_EXECUTION") == "autograde"
-    return Sealed.read(Path(course), name) if autograding and course and name else None

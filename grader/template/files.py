@@ -15,6 +15,11 @@ def folder_files(folder: Path) -> dict[str, bytes]:
     }
 
 
+def support_files(folder: Path) -> dict[str, bytes]:
+    """The same, with `dot-` in a name made a dot: packaging would drop a real dotfile."""
+    return {name.replace("dot-", "."): data for name, data in folder_files(folder).items()}
+
+
 def workspace_files() -> dict[str, bytes]:
-    """What lies beside the notebooks and `autograd/`. Packaging drops dotfiles, hence `dot-`."""
-    return {name.replace("dot-", "."): data for name, data in folder_files(_SUPPORT).items()}
+    """What lies beside the notebooks and `autograd/`."""
+    return support_files(_SUPPORT)

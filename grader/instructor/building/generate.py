@@ -28,8 +28,7 @@ def build(clone: Clone, check: bool = False, force: bool = False) -> list[str]:
 
     With `check`, nothing is written. Without `force`, no edit to a generated file is lost.
     """
-    _require_the_clones_course(clone)
-    wanted = _generate(clone)
+    wanted = generate(clone)
     recorded = _read_record(clone.root)
     names = sorted(wanted.keys() | {name for name, _ in recorded})
     present = {n: (clone.root / n).read_bytes() for n in names if (clone.root / n).is_file()}
@@ -67,11 +66,13 @@ def _require_the_clones_course(clone: Clone) -> None:
         if not twin.is_file() or read_text(twin) != read_text(path):
             raise GradkitError(
                 f"{path} differs from the installed gradkit's. Use the clone's own code: "
-                f"run `python -m grader build` in {clone.root}."
+                f"run `python -m grader` in place of `gradkit`, in {clone.root}."
             )
 
 
-def _generate(clone: Clone) -> dict[str, bytes]:
+def generate(clone: Clone) -> dict[str, bytes]:
+    """What the generated files should hold, by their paths in the clone."""
+    _require_the_clones_course(clone)
     texts = clone.skeleton_sources()
     for unit in all_units():
         lesson = clone.root / "lessons" / f"{unit.name}.md"

@@ -22,6 +22,9 @@ from grader import check, hint, score, status, submit"""
 
 REPLY = "YOUR ANSWER HERE"
 
+# How the names of the cells that nbgrader knows begin.
+ANSWER, TEST, QUESTION = "answer-", "test-", "question-"
+
 _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
@@ -47,12 +50,16 @@ def make_notebook(unit: Unit, lesson: str, skeleton: Mapping[str, str]) -> str:
     return json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
 
 
+def cell_name(role: str, exercise: str) -> str:
+    return role + exercise.replace(".", "-")
+
+
 def _expand(unit: Unit, cell: Any, skeleton: Mapping[str, str]) -> Iterator[Cell]:
     source = cell.source.strip("\n")
     if cell.cell_type != "code":
         yield _cell("markdown", _with_listings(unit, source, skeleton))
         if question := cell.metadata.get("question"):
-            yield _cell("markdown", REPLY, f"question-{question}", grade=True, solution=True)
+            yield _cell("markdown", REPLY, f"{QUESTION}{question}", grade=True, solution=True)
     elif source == "%setup":
         yield _cell("code", SETUP, "setup")
     elif source.startswith("%%exercise"):
@@ -73,10 +80,11 @@ def _asked_for(unit: Unit, source: str) -> Exercise:
 
 def _exercise_cells(exercise: Exercise, skeleton: Mapping[str, str]) -> Iterator[Cell]:
     stub = definition(skeleton[exercise.file], exercise.symbol)
-    name = exercise.id.replace(".", "-")
-    yield _cell("code", f"%%exercise {exercise.id}\n{stub}", f"answer-{name}", solution=True)
+    yield _cell(
+        "code", f"%%exercise {exercise.id}\n{stub}", cell_name(ANSWER, exercise.id), solution=True
+    )
     test = f'score("{exercise.id}")'
-    yield _cell("code", test, f"test-{name}", grade=True, points=exercise.points)
+    yield _cell("code", test, cell_name(TEST, exercise.id), grade=True, points=exercise.points)
 
 
 def _with_listings(unit: Unit, markdown: str, skeleton: Mapping[str, str]) -> str:

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from textwrap import dedent
 
 from ...errors import GradkitError
@@ -26,7 +27,8 @@ class Region:
         return f'raise NotImplementedError("{what}")'
 
 
-def regions(text: str, file: str = "the source") -> list[Region]:
+@lru_cache(maxsize=256)
+def regions(text: str, file: str = "the source") -> tuple[Region, ...]:
     lines = text.split("\n")
     marks = [(n, line.strip()) for n, line in enumerate(lines) if line.strip() in (BEGIN, END)]
     for i, (number, mark) in enumerate(marks):
@@ -44,7 +46,7 @@ def regions(text: str, file: str = "the source") -> list[Region]:
         symbol = ".".join(node.name for node in scopes[: functions[0] + 1])
         indent = lines[start].partition("#")[0]
         found.append(Region(symbol, len(functions) > 1, start, end + 1, indent))
-    return found
+    return tuple(found)
 
 
 def fill(text: str, region: Region, code: str) -> str:

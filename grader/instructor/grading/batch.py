@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ...errors import GradkitError
 from ...files import write_atomic
+from ..gradebook.desk import Desk
 from ..reports.publisher import Publisher
 from .checks import Checks
 from .planning import make_plan
@@ -28,6 +29,7 @@ class Request:
         only: the students to regrade; everyone if it is empty.
         forget: drop the settings that earlier runs left in `out`.
         scheduler: the address of a Dask cluster to run on.
+        course: the folder with the assignment's gradebook and marking sheets, if it was released.
     """
 
     paths: Sequence[Path]
@@ -38,6 +40,7 @@ class Request:
     forget: bool = False
     jobs: int | None = None
     scheduler: str | None = None
+    course: Path | None = None
 
 
 class Batch:
@@ -51,6 +54,7 @@ class Batch:
         self.plan = make_plan(
             request.paths, self.assignment, self.settings, self.store, request.only
         )
+        self.desk = Desk(request.course, self.assignment, warn) if request.course else None
         self.publisher = Publisher(self.store, self.assignment)
         self.reused = 0
         self._has_warned = False
@@ -63,7 +67,9 @@ class Batch:
         with closing(self._pool(terms)) as pool:
             write_atomic(self.store.settings, self.settings.to_text())
             forced = [handin.student for handin in self.plan.handins if self.request.only]
-            checks = Checks(terms, self.store, pool, forced)
+            checks = Checks(
+                terms, self.store, pool, forced, self.desk.questions if self.desk else ()
+            )
             for _submission, record in checks.run(self.plan.handins):
                 self._warn_if_unconfined(record.checked.unconfined)
                 self.store.keep(record)
@@ -72,9 +78,14 @@ class Batch:
             self.reused = checks.reused
         self._publish_the_rest()
         self.publisher.finish()
+        if self.desk:
+            self.desk.finish()
 
     def _publish(self, record: Record) -> None:
-        self.publisher.add(self.plan.policy.apply(record))
+        marks = self.plan.policy.apply(record, self.desk.by_hand(record) if self.desk else None)
+        self.publisher.add(marks)
+        if self.desk:
+            self.desk.add(marks)
 
     def _publish_the_rest(self) -> None:
         for record in filter(None, map(self.store.record, self.plan.gone)):

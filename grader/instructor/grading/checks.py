@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 
 from ...errors import GradkitError
 from ..intake import Handin, Submission, read_submission
+from ..written.questions import Question
 from .pools import Pool
 from .records import Checked, Record
 from .store import Store
@@ -20,6 +21,7 @@ class Checks:
 
     Attributes:
         forced: students to check again even though nothing has changed.
+        questions: those whose replies are kept.
         reused: how many results came from an earlier run.
     """
 
@@ -27,6 +29,7 @@ class Checks:
     store: Store
     pool: Pool
     forced: Collection[str] = ()
+    questions: Sequence[Question] = ()
     reused: int = 0
 
     def run(self, handins: Iterable[Handin]) -> Iterator[tuple[Submission, Record]]:
@@ -95,4 +98,5 @@ class Checks:
             notes=submission.notes,
             review=submission.review,
             absent=submission.absent,
+            replies={q.id: q.reply_in(submission.notebooks.values()) for q in self.questions},
         )

@@ -5,9 +5,10 @@ from dataclasses import replace
 from ...checking.answers import find_definition
 from ...checking.checker import Checker
 from ...checking.process import Limits
+from ...checking.revisions import check_any_revision
 from ...checking.work import Work
 from .records import Checked
-from .sandbox import find_sandbox
+from .sandbox import Sandbox, find_sandbox
 from .terms import Terms
 
 _MOST_PROCESSES = 16
@@ -17,16 +18,16 @@ _LONGEST_LISTING = 20_000
 class Examiner:
     """Keeps one checker, whose truths are reused. Each student gets a fresh worker."""
 
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: Terms, sandbox: Sandbox | None = None) -> None:
         self.terms = terms
-        self.sandbox = find_sandbox(terms.sandbox, terms.hidden)
+        self.sandbox = sandbox or find_sandbox(terms.sandbox, terms.hidden)
         limits = Limits(terms.seconds, processes=_MOST_PROCESSES, sandbox=self.sandbox.command)
         self.checker = Checker(terms.sealed.key, limits=limits)
         self.exercises = terms.sealed.assignment.exercises()
 
     def examine(self, work: Work) -> Checked:
         work = self.terms.sealed.prepare(work)
-        report = self.checker.check(work, self.exercises)
+        report = check_any_revision(self.checker, work, self.exercises, self.terms.sealed.given)
         verdicts = [replace(verdict, evidence=None) for verdict in report.exercises]
         code = {}
         for exercise in self.exercises:

@@ -10,9 +10,18 @@ from typing import Any
 
 from ...checking.assignment import Assignment
 from ...checking.results import Report, Verdict
+from ..written.marking import Written, unfinished
 from .adjustments import BONUS, EXTENSION, LATE, REVIEW, TOTAL, Adjustment
 from .classlist import Classlist
 from .records import Record
+
+
+@dataclass(frozen=True)
+class ByHand:
+    """What staff gave one student in formgrader and in the marking sheets."""
+
+    adjustments: Sequence[Adjustment] = ()
+    written: Sequence[Written] = ()
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,7 @@ class Marks:
     settled: list[str]
     days_late: int
     rate: float
+    written: Sequence[Written] = ()
 
     @property
     def student(self) -> str:
@@ -49,17 +59,25 @@ class Marks:
         return "review" if self.review else "graded"
 
     @property
+    def doubts(self) -> list[str]:
+        """The reasons for review, but for written answers that are still to be marked."""
+        return [reason for reason in self.review if reason not in unfinished(self.written)]
+
+    @property
     def raw_score(self) -> float:
         return self.record.checked.report.score
 
     @property
     def max_score(self) -> float:
-        return round(sum(verdict.max_score for verdict in self.exercises), 6)
+        return round(
+            sum(v.max_score for v in self.exercises) + sum(w.max_score for w in self.written), 6
+        )
 
     @property
     def earned(self) -> float:
         """The score before any penalty, bonus or set total."""
-        return round(sum(verdict.score for verdict in self.exercises), 6)
+        written = sum(answer.score or 0 for answer in self.written)
+        return round(sum(verdict.score for verdict in self.exercises) + written, 6)
 
     @property
     def penalty(self) -> float:
@@ -104,6 +122,7 @@ class Marks:
             "days_late": self.days_late,
             "penalty": self.penalty,
             "adjustments": [vars(decision) for decision in self.decisions],
+            "written": [answer.to_json() for answer in self.written],
         }
 
     @staticmethod
@@ -122,9 +141,10 @@ class Policy:
     late_penalty: float = 0
     due: datetime | None = None
 
-    def apply(self, record: Record) -> Marks:
+    def apply(self, record: Record, by_hand: ByHand | None = None) -> Marks:
+        by_hand = by_hand or ByHand()
         student, report = record.student, record.checked.report
-        rows = self.adjustments.get(student, [])
+        rows = [*self.adjustments.get(student, []), *by_hand.adjustments]
         last = {row.exercise: row for row in rows if row.exercise != BONUS}
         days, late_notes = self._lateness(record, last)
         notes = [*record.notes, *report.notes, *late_notes, self.classlist.remarks.get(student)]
@@ -135,6 +155,7 @@ class Policy:
             reason for reason in reasons if reason and _is_settled(reason, last, self.waived)
         ]
         review = [reason for reason in reasons if reason and reason not in settled]
+        review += [] if TOTAL in last else unfinished(by_hand.written)
         return Marks(
             record=record,
             assignment=self.assignment,
@@ -147,6 +168,7 @@ class Policy:
             settled=settled,
             days_late=days,
             rate=self.late_penalty / 100,
+            written=by_hand.written,
         )
 
     def _adjusted(self, verdict: Verdict, last: Mapping[str, Adjustment]) -> Verdict:

@@ -44,6 +44,7 @@ class Record:
         fingerprint: of the work and the terms. While it stays the same, `checked` is reused.
         revision: the assignment's, when this was checked.
         alias: the id in the submission's own manifest.
+        replies: the written answer to each question; None if no notebook has the question.
         time: when it was handed in, in ISO 8601. This and the rest are as in `Submission`.
     """
 
@@ -60,6 +61,7 @@ class Record:
     notes: list[str] = field(default_factory=list)
     review: list[str] = field(default_factory=list)
     absent: bool = False
+    replies: dict[str, str | None] = field(default_factory=dict)
 
     def to_text(self) -> str:
         checked = vars(self.checked) | {"report": self.checked.report.to_json()}

@@ -60,6 +60,15 @@ def find_sandbox(mode: str, hidden: tuple[Path, ...]) -> Sandbox:
     return Sandbox(_clean_environment(), problem)
 
 
+def as_another_user() -> Sandbox | None:
+    """Where bubblewrap does not work, root can still keep student code out of its private files."""
+    for _, entry in _identities():
+        command = (*_clean_environment(), "HOME=/tmp", *entry, "--no-new-privs")
+        if entry and not _try(command):
+            return Sandbox(command, "student code runs as another user, and no more")
+    return None
+
+
 def _try(command: Sequence[str]) -> str:
     """What goes wrong when Python is run in there, if anything does."""
     test = (

@@ -1,0 +1,140 @@
+"""The commands that put an assignment in front of students."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..errors import require
+from .app import INSTRUCTORS, app
+
+if TYPE_CHECKING:
+    from ..checking.assignment import Assignment
+
+Course = Annotated[Path, typer.Option(metavar="DIR", help="The nbgrader course folder.")]
+Several = list[str] | None
+
+
+@app.command(rich_help_panel=INSTRUCTORS)
+def release(
+    name: Annotated[str, typer.Argument(help="The assignment's name, such as ps1.")],
+    course: Course,
+    units: Annotated[Several, typer.Option(help="What it covers: 01-03, or 01,04.")] = None,
+    skip: Annotated[Several, typer.Option(help="Exercises not to grade, or 'extras'.")] = None,
+    provide: Annotated[Several, typer.Option(help="Earlier units to ship solved.")] = None,
+    points: Annotated[
+        Several, typer.Option(help="A total (100), or the worth of some exercises (mul=2,03=0.5).")
+    ] = None,
+    question_points: Annotated[
+        float | None, typer.Option(help="What each written answer is worth; 0 unless given.")
+    ] = None,
+    due: Annotated[
+        str | None, typer.Option(help="2027-03-01, '2027-03-01 17:00' or 2027-03-01T17:00-05:00.")
+    ] = None,
+    amend: Annotated[
+        bool, typer.Option("--amend", help="Make a new revision. Options not given are kept.")
+    ] = False,
+) -> None:
+    """Make an assignment in an nbgrader course folder. Run this inside a clone."""
+    from ..instructor.building.clone import Clone
+    from ..instructor.releasing.terms import Options
+
+    clone = Clone.find()
+    require("nbgrader", "instructor")
+    from ..instructor.releasing.release import release
+
+    options = Options(
+        _joined(units), _joined(skip), _joined(provide), _joined(points), due, question_points
+    )
+    done = release(clone, course, name, options, amend, print)
+    terms = done.assignment
+    print(
+        f"Released {name}, revision {terms.revision}: {len(terms.exercises())} exercises, "
+        f"{done.total:g} points{f', due {terms.due}' if terms.due else ''}.\n"
+        f"Hand out {course / 'release' / name}. Keep {course / 'keys'} from students."
+    )
+    for line in (*_changes(done.before, terms), *_cautions(terms)):
+        print(line)
+    if done.before:
+        print("Students run `gradkit update` on the new copy. Make any Gradescope bundle again.")
+
+
+@app.command(rich_help_panel=INSTRUCTORS)
+def bundle(
+    course: Course = Path(),
+    assignment: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Needed if the course has several.")
+    ] = None,
+    out: Annotated[
+        Path, typer.Option(help="The zip to write, or a folder for NAME-autograder.zip.")
+    ] = Path(),
+) -> None:
+    """Make a Gradescope autograder, which also holds a CI job for staff."""
+    from ..instructor.bundling.bundle import make_bundle
+
+    written = make_bundle(course, assignment, out)
+    print(f"Wrote {written}. It holds the answer key, so keep it from students.")
+    print("Upload it to Gradescope, or unpack it in a private repository to grade in CI.")
+
+
+@app.command(rich_help_panel=INSTRUCTORS)
+def answers(
+    paths: Annotated[
+        list[Path], typer.Argument(help="Submissions, as for `grade`.", metavar="PATH...")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")],
+    units: Annotated[Several, typer.Option(help="These units, in place of an assignment.")] = None,
+    course: Annotated[Path | None, typer.Option(help="The folder that `release` wrote.")] = None,
+    assignment: Annotated[str | None, typer.Option(help="The released assignment.")] = None,
+) -> None:
+    """Export each student's answers as one file, for MOSS or JPlag."""
+    from ..instructor.grading.terms import choose_assignment
+    from ..instructor.intake import discover
+    from ..instructor.written.export import export_answers
+    from ..instructor.written.questions import find_questions, read_lessons
+    from ..template import NOTEBOOKS
+
+    terms = choose_assignment(units or [], course, assignment).assignment
+    lessons = read_lessons((course or Path()) / "source" / assignment if assignment else NOTEBOOKS)
+    covered = {exercise.unit for exercise in terms.exercises()}
+    questions = [q for q in find_questions(lessons) if assignment or q.unit in covered]
+    handins = discover(paths, terms.name, out)
+    for submission in export_answers(handins, terms, questions, out):
+        if submission.review:
+            print(f"{submission.student!r} may be incomplete: {submission.review[0]!r}")
+    print(f"Read {len(handins)} submissions. Compare {out / 'code'}, less {out / 'given'}.")
+
+
+def _joined(repeated: Several) -> str | None:
+    return None if repeated is None else ",".join(repeated)
+
+
+def _changes(before: Assignment | None, after: Assignment) -> Iterator[str]:
+    if before is None:
+        return
+    old, new = before.points or {}, after.points or {}
+    changes = {
+        "Now asked for": [name for name in new if name not in old],
+        "No longer asked for": [name for name in old if name not in new],
+        "Points changed": [name for name in new if old.get(name, new[name]) != new[name]],
+        "Now provided": [name for name in after.provided if name not in before.provided],
+        "No longer provided": [name for name in before.provided if name not in after.provided],
+    }
+    yield from (f"{what}: {', '.join(names)}." for what, names in changes.items() if names)
+
+
+def _cautions(terms: Assignment) -> Iterator[str]:
+    from ..instructor.releasing.terms import listing, unprovided_needs
+
+    if needed := unprovided_needs(terms):
+        yield (
+            f"Needed and not provided: {listing(needed)}.\n"
+            "Students must bring their own answers to these. To ship them solved, add them to "
+            "--provide and release again with --amend."
+        )
+    if terms.due and datetime.fromisoformat(terms.due) < datetime.now(UTC):
+        yield "The due date is in the past, so all work handed in from now on is late."

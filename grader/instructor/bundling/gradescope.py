@@ -1,0 +1,106 @@
+"""Grading one submission on Gradescope. The bundle's `run_autograder` runs this module."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ...checking.assignment import Sealed
+from ...checking.key import AnswerKey
+from ...checking.results import Report, Verdict
+from ...checking.work import Work
+from ...errors import GradkitError
+from ...files import write_atomic
+from ..grading.examiner import Examiner
+from ..grading.records import Checked
+from ..grading.sandbox import Sandbox, as_another_user, find_sandbox
+from ..grading.terms import Terms
+from ..intake import one_handin, read_submission
+from .bundle import only_assignment
+
+_ONLY_HIDDEN = (
+    "This passes `gradkit check`, but not the same checks on other numbers. Look for something "
+    "that holds only for the public inputs, and try `gradkit check {id} --seed 1`."
+)
+
+
+def run(bundle: Path, root: Path) -> None:
+    started, results = time.monotonic(), root / "results" / "results.json"
+    results.parent.mkdir(parents=True, exist_ok=True)
+    results.unlink(missing_ok=True)
+    sealed = Sealed.read(bundle, only_assignment(bundle))
+    sandbox, confinement = _confine(bundle / "keys", results.parent)
+    submission = read_submission(one_handin(root / "submission", "student"), sealed.assignment)
+    report, shown = Checked.nothing(sealed.assignment).report, {}
+    if submission.work.sources:
+        report = Examiner(Terms(sealed), sandbox).examine(submission.work).report
+        shown = dict(_public_messages(report, submission.work, sealed, sandbox))
+    review = submission.review + report.review
+    lines = [*(f"To review: {reason}" for reason in review), *submission.notes, *report.notes]
+    if sealed.assignment.question_points:
+        lines.append("Written answers are marked by staff, and are not in this score.")
+    data = {
+        "score": report.score,
+        "execution_time": round(time.monotonic() - started),
+        "output": "\n".join([f"{report.score:g} of {report.max_score:g} points.", *lines]),
+        "output_format": "text",
+        "stdout_visibility": "hidden",
+        "extra_data": {"revision": sealed.assignment.revision, "sandbox": confinement},
+        "tests": [
+            _test(n, v, shown.get(v.id, v.message)) for n, v in enumerate(report.exercises, 1)
+        ],
+    }
+    write_atomic(results, json.dumps(data, indent=1) + "\n")
+
+
+def _confine(*private: Path) -> tuple[Sandbox, str]:
+    """Bubblewrap seldom works in a container, but there this runs as root and can change user."""
+    sandbox = find_sandbox("auto", tuple(path.resolve() for path in private))
+    if sandbox.problem is None:
+        return sandbox, "bubblewrap"
+    if stranger := as_another_user():
+        for path in private:
+            path.chmod(0o700)
+        return stranger, "another user"
+    print(f"No sandbox: {sandbox.problem}. Student code can read the key.", file=sys.stderr)
+    return sandbox, "none"
+
+
+def _public_messages(
+    report: Report, work: Work, sealed: Sealed, sandbox: Sandbox
+) -> Iterator[tuple[str, str]]:
+    """A message can quote inputs and true values, so students get those of the public check.
+
+    Otherwise they could read off the key, one resubmission at a time.
+    """
+    failed = {
+        v.id: v.max_score for v in report.exercises if v.status in ("failed", "error", "blocked")
+    }
+    if not failed:
+        return
+    public = replace(sealed, assignment=replace(sealed.assignment, points=failed), key=AnswerKey())
+    for verdict in Examiner(Terms(public), sandbox).examine(work).report.exercises:
+        yield verdict.id, _ONLY_HIDDEN.format(id=verdict.id) if verdict.passed else verdict.message
+
+
+def _test(number: int, verdict: Verdict, message: str) -> dict[str, Any]:
+    return {
+        "name": verdict.id,
+        "number": f"{int(verdict.unit)}.{number}",
+        "score": verdict.score,
+        "max_score": verdict.max_score,
+        "status": "passed" if verdict.passed else "failed",
+        "output": message,
+        "output_format": "text",
+        "visibility": "visible",
+    }
+
+
+if __name__ == "__main__":
+    try:
+        run(*map(Path, sys.argv[1:]))
+    except GradkitError as error:
+        sys.exit(f"gradkit: {error}")

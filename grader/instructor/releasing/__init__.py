@@ -1,0 +1,1 @@
+"""`gradkit release`: making an assignment in an nbgrader course folder."""

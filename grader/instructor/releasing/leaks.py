@@ -1,0 +1,81 @@
+"""Searching the student's copy for what must stay hidden."""
+
+import io
+import json
+import zipfile
+from collections.abc import Iterator, Mapping
+
+from ...checking.assignment import Sealed
+from ...checking.key import AnswerKey
+from ...course import all_exercises
+from ...files import decode
+from ..building.clone import Clone
+from ..building.skeleton import answer, definition, regions
+
+# A shorter answer, such as `return -g`, turns up innocently. It counts only within its function.
+_TELLING_LENGTH = 60
+
+
+def find_leaks(
+    files: Mapping[str, bytes], clone: Clone, sealed: Sealed, public: Mapping[str, bytes]
+) -> list[str]:
+    """What each file gives away. `public` is the files that `gradkit build` generates."""
+    secrets = dict(_solutions(clone, sealed)) | dict(_key(sealed.key, public))
+    texts = {name: _squeeze(text) for name, text in _texts(files)}
+    everything = "\n".join(texts.values())
+    return list(
+        dict.fromkeys(
+            f"{name} holds {what}"
+            for secret, what in secrets.items()
+            if secret in everything
+            for name, text in texts.items()
+            if secret in text
+        )
+    )
+
+
+def _solutions(clone: Clone, sealed: Sealed) -> Iterator[tuple[str, str]]:
+    marked = clone.solved_sources()
+    solved = clone.skeleton_sources([exercise.id for exercise in all_exercises()])
+    given = _squeeze("".join(clone.skeleton_sources(sealed.assignment.provided).values()))
+    for file, text in marked.items():
+        for region in regions(text):
+            if region.symbol in sealed.assignment.provided:
+                continue
+            what, code = f"the solution of {region.symbol}", _squeeze(answer(text, region))
+            yield _squeeze(definition(text, region.symbol)), what
+            yield _squeeze(definition(solved[file], region.symbol)), what
+            if len(code) >= _TELLING_LENGTH and code not in given:
+                yield code, what
+
+
+def _key(key: AnswerKey, public: Mapping[str, bytes]) -> Iterator[tuple[str, str]]:
+    yield str(key.seed), "the secret seed"
+    # A probe with fixed inputs has the same entry under every seed, which is no secret.
+    known = _squeeze("".join(decode(data) for n, data in public.items() if n.endswith(".json")))
+    for entry in key.entries.values():
+        if (text := _squeeze(json.dumps(entry))) not in known:
+            yield text, "part of the answer key"
+
+
+def _texts(files: Mapping[str, bytes]) -> Iterator[tuple[str, str]]:
+    """The text of each file, looking inside archives and reading notebooks by their cells."""
+    for name, content in files.items():
+        if name.endswith((".whl", ".zip")) and zipfile.is_zipfile(io.BytesIO(content)):
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                members = {f"{name}/{m}": archive.read(m) for m in archive.namelist()}
+            yield from _texts(members)
+        elif not name.endswith(".npz"):
+            text = decode(content)
+            yield name, text + (_cells(text) if name.endswith(".ipynb") else "")
+
+
+def _cells(notebook: str) -> str:
+    try:
+        return "".join("".join(cell["source"]) for cell in json.loads(notebook)["cells"])
+    except (ValueError, KeyError, TypeError):
+        return ""
+
+
+def _squeeze(text: str) -> str:
+    return "".join(text.split())

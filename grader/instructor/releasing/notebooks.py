@@ -1,0 +1,49 @@
+"""A lesson's notebook, fitted to an assignment's terms."""
+
+from collections.abc import Iterator
+
+from nbformat import NotebookNode
+from nbgrader.preprocessors import ComputeChecksums, LockCells
+
+from ...checking.assignment import Assignment
+from ...checking.cells import text_id
+from ...course import Unit
+from ..building.notebooks import ANSWER, QUESTION, TEST, cell_name
+
+
+def count_questions(notebook: NotebookNode) -> int:
+    return sum(cell.id.startswith(QUESTION) for cell in notebook.cells)
+
+
+def fit(notebook: NotebookNode, unit: Unit, assignment: Assignment) -> NotebookNode:
+    """Set its points, and lock and checksum its cells as `nbgrader generate_assignment` does."""
+    owners = {cell_name(role, e.id): e.id for e in unit.exercises for role in (ANSWER, TEST)}
+    notebook.cells = [
+        fitted for cell in notebook.cells for fitted in _fit(cell, owners.get(cell.id), assignment)
+    ]
+    for step in (LockCells(), ComputeChecksums()):
+        step.preprocess(notebook, {})
+    return notebook
+
+
+def _fit(cell: NotebookNode, owner: str | None, assignment: Assignment) -> Iterator[NotebookNode]:
+    points = assignment.points or {}
+    if cell.id.startswith(QUESTION):
+        cell.metadata.nbgrader.points = assignment.question_points
+    if owner is None or owner in points:
+        if owner and cell.id.startswith(TEST):
+            cell.metadata.nbgrader.points = points[owner]
+        yield cell
+    elif owner in assignment.provided:
+        if cell.id.startswith(ANSWER):
+            yield _note(f"> `{owner}` is provided in this assignment: it is already solved.")
+    elif cell.id.startswith(ANSWER):
+        yield _note(f"> `{owner}` is not graded in this assignment. Try it for practice.")
+        del cell.metadata["nbgrader"]
+        yield cell
+
+
+def _note(text: str) -> NotebookNode:
+    return NotebookNode(
+        cell_type="markdown", id=text_id(text), metadata=NotebookNode(), source=text
+    )

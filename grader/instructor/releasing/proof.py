@@ -1,0 +1,52 @@
+"""What `release` proves before it writes anything."""
+
+from collections.abc import Mapping
+
+from ...checking.assignment import Sealed
+from ...checking.checker import Checker
+from ...checking.process import Limits
+from ...checking.results import Verdict
+from ...checking.work import PACKAGE, Work
+from ...course import all_exercises
+from ...errors import GradkitError
+from ..building.clone import Clone
+from .leaks import find_leaks
+
+# The proof is about marks, so a busy machine must not fail it.
+_LIMITS = Limits(seconds=60)
+
+
+def prove_marks(files: Mapping[str, bytes], clone: Clone, sealed: Sealed) -> None:
+    """The solutions earn every mark, and the student's copy as it is handed out earns none."""
+    checker, asked = Checker(sealed.key, limits=_LIMITS), sealed.assignment.exercises()
+    handed_out = {
+        name: content.decode()
+        for name, content in files.items()
+        if name.startswith(f"{PACKAGE}/") and name.endswith(".py")
+    }
+    stubs = checker.check(sealed.prepare(Work(handed_out)), asked)
+    _refuse("The stubs earn marks", [v for v in stubs.exercises if v.passed or v.score])
+    solved = Work(clone.skeleton_sources([exercise.id for exercise in all_exercises()]))
+    solutions = checker.check(sealed.prepare(solved), asked)
+    _refuse("The solutions lose marks", [v for v in solutions.exercises if not v.passed])
+
+
+def prove_secrecy(
+    files: Mapping[str, bytes], clone: Clone, sealed: Sealed, public: Mapping[str, bytes]
+) -> None:
+    if leaks := find_leaks(files, clone, sealed, public):
+        raise GradkitError(
+            "Nothing was released, because the student's copy would give something away:\n"
+            + "".join(f"  {leak}\n" for leak in leaks[:20])
+            + "Take it out of the lesson or file that it comes from, and release again."
+        )
+
+
+def _refuse(finding: str, verdicts: list[Verdict]) -> None:
+    if verdicts:
+        raise GradkitError(
+            f"Nothing was released. {finding} on {', '.join(v.id for v in verdicts)}.\n"
+            f"{verdicts[0].id}: {verdicts[0].message or verdicts[0].status}\n"
+            "If you changed the course, run `gradkit build` and install this clone again. "
+            "Otherwise mend the exercise, or leave it out with --skip."
+        )

@@ -1,0 +1,1 @@
+"""The lessons' questions: finding students' replies, marking them, and exporting answers."""

@@ -1,0 +1,74 @@
+import pytest
+
+from grader.checking.assignment import Sealed
+from grader.checking.revisions import check_any_revision, patch
+from grader.checking.work import Work, skeleton_text
+from grader.errors import GradkitError
+from tests.releasing.classroom import FULL, grade, right, unbroadcast_forgotten
+from tests.support.mul import MUL
+from tests.support.releases import gradebook, release, snapshot
+
+FORWARD = "from_op(a.data * b.data,"
+
+
+def test_an_amendment_keeps_the_seed_the_options_the_grades_and_added_files(graded, prebuilt):
+    before, handed_out = Sealed.read(graded, "ps1"), snapshot(graded / "release" / "ps1")
+    with gradebook(graded) as book:
+        book.find_grade("question-used-twice", "01_arithmetic", "ps1", "ann").manual_score = 2
+        book.db.commit()
+    (graded / "source" / "ps1" / "handout.txt").write_text("Read this.", encoding="utf-8")
+
+    release(graded, amend=True, units="00-01", skip="sub", points="div=3")
+
+    after = Sealed.read(graded, "ps1")
+    assert (after.key.seed, after.assignment.revision) == (before.key.seed, 2)
+    assert before.key.entries.items() <= after.key.entries.items()
+    assert (after.assignment.due, after.assignment.question_points) == (before.assignment.due, 2)
+    assert (graded / "release" / "ps1" / "handout.txt").exists()
+    assert snapshot(graded / "keys" / "ps1" / "revisions" / "1" / "release") == handed_out
+    with gradebook(graded) as book:
+        ann = book.find_submission("ps1", "ann")
+        assert (ann.code_score, ann.written_score) == (FULL - 1 + 2, 2)
+        assert ann.max_code_score == sum(after.assignment.points.values())
+        assert len(ann.notebooks) == 2 and all(notebook.grades for notebook in ann.notebooks)
+    assert float(grade(graded)["ann"]["score"]) == FULL - 1 + 2 + 2
+
+
+def test_only_a_released_assignment_can_be_amended(course):
+    with pytest.raises(GradkitError, match="It has: ps1"):
+        release(course, "ps9", amend=True)
+
+
+def earlier(sources, old, new):
+    """Work and given code as they would be had an earlier revision read `new` for `old`."""
+    assert old in skeleton_text(MUL.file)
+    work = Work(sources | {MUL.file: sources[MUL.file].replace(old, new)})
+    return work, {MUL.file: [skeleton_text(MUL.file).replace(old, new), skeleton_text(MUL.file)]}
+
+
+def test_an_answer_keeps_its_marks_when_its_given_forward_is_mended(checker):
+    work, given = earlier(right(), FORWARD, "from_op(a.data * b.data + 1,")
+    report = check_any_revision(checker, work, [MUL], given)
+    assert report.passed and not report.review
+    edited_by_the_student = check_any_revision(checker, work, [MUL], {})
+    assert edited_by_the_student.exercises[0].diagnosis == "forward-changed"
+
+
+def test_a_failure_that_an_amendment_may_have_caused_goes_to_review(checker):
+    work, given = earlier(unbroadcast_forgotten(), FORWARD, "from_op(b.data * a.data,")
+    report = check_any_revision(checker, work, [MUL], given)
+    assert 0 < report.score < 1 and report.review[0].startswith("mul: ")
+
+
+@pytest.mark.parametrize(
+    ("mine", "new", "expected"),
+    [
+        ("a ANSWER c", "A stub c", "A ANSWER c"),
+        ("a ANSWER c", "a b stub c", "a b ANSWER c"),
+        ("a b ANSWER c", "a b stub c", "a b ANSWER c"),
+        ("mine ANSWER c", "A stub", "mine ANSWER"),
+    ],
+)
+def test_patching_spares_the_students_lines(mine, new, expected):
+    texts = (words.replace(" ", "\n") for words in (mine, "a stub c", new))
+    assert patch(*texts).split() == expected.split()

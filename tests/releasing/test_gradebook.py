@@ -1,0 +1,102 @@
+import json
+import sqlite3
+from contextlib import closing
+
+import nbformat
+import pytest
+
+from grader.errors import GradkitError
+from grader.instructor.gradebook import desk
+from tests.releasing.classroom import FULL, NOTEBOOK, grade, read_csv
+from tests.support.oracle import optional
+from tests.support.releases import cells_of, gradebook
+
+LESSON = NOTEBOOK.removesuffix(".ipynb")
+
+
+def totals(course):
+    """Each student's total as `nbgrader export` computes it."""
+    with gradebook(course) as book:
+        submissions = book.assignment_submissions("ps1")
+        return {s.student.id: s.score - s.late_submission_penalty for s in submissions}
+
+
+def assert_agree(course, rows):
+    assert totals(course) == pytest.approx({s: float(row["score"]) for s, row in rows.items()})
+
+
+def test_scores_and_diagnoses_reach_the_gradebook(graded_once):
+    rows = {row["student"]: row for row in read_csv(graded_once / "out" / "grades.csv")}
+    assert FULL - 1 < float(rows["bo"]["score"]) < float(rows["ann"]["score"]) == FULL
+    assert_agree(graded_once, rows)
+    with gradebook(graded_once) as book:
+        assert "broadcast" in book.find_comment("answer-mul", LESSON, "ps1", "bo").comment
+        assert book.find_submission("ps1", "bo").total_seconds_late == 12 * 3600
+        assert book.find_submission("ps1", "ann").needs_manual_grade
+        assert not book.find_submission("ps1", "bo").needs_manual_grade
+
+
+def test_the_autograded_copy_is_valid_and_shows_answers_from_files(graded_once):
+    path = graded_once / "autograded" / "ann" / "ps1" / NOTEBOOK
+    nbformat.validate(optional("nbgrader.nbgraderformat").read(str(path), as_version=4))
+    cells = cells_of(path)
+    assert "g * b.data" in cells["answer-mul"].source
+    assert cells["question-used-twice"].source == "=Add < b>them"
+
+
+def test_what_staff_typed_in_formgrader_stays_and_joins_the_total(graded):
+    with gradebook(graded) as book:
+        book.find_grade("test-mul", LESSON, "ps1", "bo").manual_score = 1
+        book.find_grade("test-sub", LESSON, "ps1", "bo").extra_credit = 0.5
+        book.find_grade("question-used-twice", LESSON, "ps1", "ann").manual_score = 1.5
+        book.find_grade("question-bias-gradient", LESSON, "ps1", "ann").manual_score = 2
+        book.find_comment("question-used-twice", LESSON, "ps1", "ann").manual_comment = "Why?"
+        book.db.commit()
+    rows = grade(graded)
+    assert (float(rows["ann"]["score"]), rows["ann"]["status"]) == (FULL + 3.5, "graded")
+    assert float(rows["bo"]["score"]) == FULL + 0.5
+    assert_agree(graded, rows)
+    assert "Why?" in (graded / "out" / "feedback" / "ann.html").read_text(encoding="utf-8")
+    with gradebook(graded) as book:
+        mark = book.find_grade("test-mul", LESSON, "ps1", "bo")
+        assert mark.auto_score < mark.manual_score == 1
+
+
+def test_adjustments_and_penalties_give_the_same_total_in_both(graded):
+    path = graded / "adjustments.csv"
+    path.write_text("student,exercise,score,reason\nann,div,0.25,x\nann,bonus,3,y\n", "utf-8")
+    rows = grade(graded, adjustments=str(path), late_penalty=10)
+    assert float(rows["ann"]["score"]) == FULL + 2.25
+    assert float(rows["bo"]["penalty"]) > 0
+    assert_agree(graded, rows)
+
+
+def test_an_unreadable_submission_is_flagged_and_never_a_plain_zero(graded):
+    (graded / "submitted" / "cy" / "ps1").mkdir(parents=True)
+    (graded / "submitted" / "cy" / "ps1" / NOTEBOOK).write_text('{"cells": [', encoding="utf-8")
+    grade(graded)
+    with gradebook(graded) as book:
+        notebook = book.find_submission_notebook(LESSON, "ps1", "cy")
+        assert notebook.flagged and notebook.needs_manual_grade
+
+
+def test_without_nbgrader_grading_goes_on_and_says_so(graded, monkeypatch, capsys):
+    monkeypatch.setattr(desk, "find_spec", lambda name: None)
+    assert grade(graded)["bo"]["status"] == "graded"
+    assert "nbgrader is not installed" in capsys.readouterr().out
+
+
+def test_a_gradebook_that_refuses_a_write_costs_no_marks(graded, capsys):
+    with closing(sqlite3.connect(graded / "gradebook.db")) as db:
+        db.execute("CREATE TRIGGER t BEFORE UPDATE ON grade BEGIN SELECT RAISE(ABORT, 'no'); END")
+    (graded / "out" / "grades.csv").unlink()
+    assert grade(graded).keys() == {"ann", "bo"}
+    assert "not in the gradebook yet" in capsys.readouterr().out
+
+
+def test_a_damaged_gradebook_stops_the_run_since_marks_would_be_missed(graded):
+    before = json.loads((graded / "out" / "results" / "bo.json").read_bytes())
+    (graded / "gradebook.db").write_bytes(b"junk" * 1000)
+    with pytest.raises(GradkitError, match="gradebook"):
+        grade(graded, late_penalty=50)
+    assert json.loads((graded / "out" / "results" / "bo.json").read_bytes()) == before

@@ -1,0 +1,155 @@
+import io
+import json
+import zipfile
+from datetime import datetime
+
+import pytest
+
+from grader.checking.answers import find_definition, is_answered
+from grader.checking.assignment import Sealed
+from grader.checking.key import AnswerKey
+from grader.checking.work import Work
+from grader.course import all_exercises, find_exercise, select
+from grader.errors import GradkitError
+from grader.instructor.building.clone import Clone
+from grader.instructor.releasing.leaks import find_leaks
+from tests.support.answers import CLONE, ROOT, skeleton, solved, with_answer
+from tests.support.oracle import optional
+from tests.support.releases import cells_of, gradebook, release, run, snapshot
+
+NOTEBOOK = "01_arithmetic.ipynb"
+
+
+def test_the_students_copy_has_named_stubs_and_nothing_hidden(released):
+    copy = released / "release" / "ps1"
+    assert snapshot(copy) == snapshot(released / "source" / "ps1")
+    assert [path.name for path in copy.glob("*.ipynb")] == [NOTEBOOK]
+    answer = cells_of(copy / NOTEBOOK)["answer-mul"].source
+    assert answer.startswith("%%exercise mul\n")
+    assert 'NotImplementedError("mul backward")' in answer
+    seed = str(Sealed.read(released, "ps1").key.seed).encode()
+    assert not any(seed in content for content in snapshot(copy).values() if content)
+    with zipfile.ZipFile(next(copy.glob("*.whl"))) as wheel:
+        assert {name.split("/")[0].split("-")[0] for name in wheel.namelist()} == {
+            "grader",
+            "gradkit",
+        }
+        for exercise in all_exercises():
+            packed = wheel.read(f"grader/template/{exercise.file}").decode()
+            assert not is_answered(packed, exercise)
+            assert not is_answered((copy / exercise.file).read_text(encoding="utf-8"), exercise)
+
+
+def test_the_gradebook_knows_the_points_and_the_due_date(released):
+    with gradebook(released) as book:
+        entry = book.find_assignment("ps1")
+        assert entry.max_code_score == sum(exercise.points for exercise in select(["01"]))
+        assert entry.max_written_score == 4
+        assert entry.duedate == datetime(2099, 3, 1, 22)
+
+
+def test_a_second_assignment_with_provided_and_skipped_exercises(course, prebuilt):
+    first = snapshot(course / "release" / "ps1")
+    release(course, "ps 2", units="01", skip="unbroadcast,div", provide="unbroadcast", points="10")
+    assert snapshot(course / "release" / "ps1") == first
+    copy, sealed = course / "release" / "ps 2", Sealed.read(course, "ps 2")
+    assert sealed.key.seed != Sealed.read(course, "ps1").key.seed
+    work = Work.read(copy)
+    assert [e.id for e in all_exercises() if is_answered(work.sources[e.file], e)] == [
+        "unbroadcast"
+    ]
+    cells = cells_of(copy / NOTEBOOK)
+    assert not {"answer-unbroadcast", "test-unbroadcast", "test-div"} & cells.keys()
+    assert "nbgrader" not in cells["answer-div"].metadata
+    with gradebook(course) as book:
+        assert book.find_assignment("ps 2").max_score == pytest.approx(10)
+    broken = Work(with_answer("unbroadcast", "return None"))
+    file = find_exercise("unbroadcast").file
+    assert sealed.prepare(broken).sources[file].count("return None") == 0
+
+
+@pytest.mark.parametrize("name", ["ps1", "PS1"])
+def test_an_existing_assignment_is_never_overwritten(course, name):
+    before = snapshot(course)
+    with pytest.raises(GradkitError, match="--amend"):
+        release(course, name, units="01")
+    assert snapshot(course) == before
+
+
+def test_a_wrong_solution_stops_the_release(tmp_path, prebuilt, monkeypatch):
+    wrong = solved()
+    file = find_exercise("mul").file
+    wrong[file] = wrong[file].replace("unbroadcast(g * b.data,", "unbroadcast(g * g * b.data,")
+    assert wrong != solved()
+    monkeypatch.setattr(Clone, "solved_sources", lambda self: wrong)
+    with pytest.raises(GradkitError, match="solutions lose marks on mul"):
+        release(tmp_path / "new", units="01")
+    assert not snapshot(tmp_path)
+
+
+def test_a_stub_that_earns_marks_stops_the_release(released):
+    from grader.instructor.releasing.proof import prove_marks
+
+    files = {name: text.encode() for name, text in skeleton("unbroadcast").items()}
+    with pytest.raises(GradkitError, match="stubs earn marks on unbroadcast"):
+        prove_marks(files, CLONE, Sealed.read(released, "ps1"))
+
+
+def test_a_failure_while_writing_undoes_everything(course, prebuilt):
+    (course / "gradebook.db").write_bytes(b"not a database" * 100)
+    (course / "nbgrader_config.py").write_text("c = get_config()\n", encoding="utf-8")
+    before = snapshot(course)
+    with pytest.raises(GradkitError, match="gradebook"):
+        release(course, amend=True, points="50")
+    assert snapshot(course) == before
+
+
+def test_leaks_are_found_in_files_notebooks_and_archives(released, generated):
+    sealed = Sealed.read(released, "ps1")
+    code = find_definition(skeleton("div")[find_exercise("div").file], "div")
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as packed:
+        packed.writestr("notes.txt", code.replace("    ", "\t"))
+    files = {
+        "a.ipynb": json.dumps({"cells": [{"source": code.splitlines(keepends=True)}]}).encode(),
+        "b.whl": archive.getvalue(),
+        "c.txt": f"seed={sealed.key.seed}".encode(),
+        "d.json": AnswerKey(1, sealed.key.entries).to_text().encode(),
+        "public.json": generated["grader/course/reference/01.json"],
+    }
+    assert set(find_leaks(files, CLONE, sealed, generated)) == {
+        "a.ipynb holds the solution of div",
+        "b.whl/notes.txt holds the solution of div",
+        "c.txt holds the secret seed",
+        "d.json holds part of the answer key",
+    }
+
+
+def test_an_instructors_own_settings_stay_in_force(course):
+    from traitlets.config import PyFileConfigLoader
+
+    from grader.instructor.gradebook.connection import _scripts_on_path
+    from grader.instructor.releasing.settings import config_text
+
+    own = 'c = get_config()\nc.Execute.timeout = 7\nc.Autograde.exclude_overwriting = {"a": ["b"]}'
+    for _ in range(2):
+        path = course / "nbgrader_config.py"
+        path.write_text(own, encoding="utf-8")
+        path.write_text(own := config_text(course), encoding="utf-8")
+    assert own.count("# BEGIN gradkit") == 1
+    with _scripts_on_path():
+        config = PyFileConfigLoader(str(path)).load_config()
+    assert config.Execute.timeout == 7
+    assert config.Autograde.exclude_overwriting["a"] == ["b"]
+    assert len(config.Autograde.exclude_overwriting["ps1"]) == len(skeleton())
+
+
+@pytest.mark.slow
+def test_the_command_needs_no_activated_environment_and_leaves_the_clone_clean(tmp_path):
+    optional("nbgrader")
+    litter = sorted(path.name for path in ROOT.iterdir() if path.name[0] != ".")
+    options = ("--units", "01-03", "--skip", "unbroadcast", "--course", tmp_path / "new")
+    said = run("python", "-m", "grader", "release", "ps1", *options, cwd=ROOT, PATH="")
+    assert "Needed and not provided: unbroadcast" in said
+    assert len(list((tmp_path / "new" / "release" / "ps1").glob("*.ipynb"))) == 3
+    assert sorted(path.name for path in ROOT.iterdir() if path.name[0] != ".") == litter
