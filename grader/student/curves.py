@@ -16,11 +16,11 @@ from ..course.inputs import Array
 _TRUE: dict[str, Any] = {"color": "#8fc1e8", "linewidth": 5, "markersize": 9, "label": "true"}
 _YOURS: dict[str, Any] = {"color": "#b34700", "linewidth": 1.4, "markersize": 4, "label": "yours"}
 _RED = "#c00000"
-_NOT_FINITE = "yours is NaN or ∞"
+_NOT_FINITE, _OFF_SCALE = "yours is NaN or ∞", "yours is off the scale"
 _FEWEST_IN_A_BAND = 5
 
-# Yours may stretch a view to this many times the true one's range. Beyond, it goes off the edge.
-_STRETCH = 3
+# Yours may stretch a view to this many times the true one's size. Beyond, it goes off the edge.
+_STRETCH = 10
 _LARGEST = 1e300
 
 
@@ -59,13 +59,13 @@ def draw_slopes(figure: Figure, evidence: Evidence) -> None:
 
 def _clear_of_poles(swept: Array, probed: Array) -> Array:
     """The slopes to keep in view. A pole between the probe's points would flatten the rest."""
-    return np.append(swept[np.abs(swept) <= max(_STRETCH * np.abs(probed).max(), 2)], probed)
+    return np.append(swept[np.abs(swept) <= max(3 * np.abs(probed).max(), 2)], probed)
 
 
 def _draw_sweep(ax: Axes, sweep: Sweep, view: tuple[float, float]) -> None:
     defined = np.where(np.isfinite(sweep.true), sweep.yours, np.nan)
-    ax.plot(sweep.x, _within(sweep.true, view, beyond=100), **_TRUE)
-    ax.plot(sweep.x, _within(defined, view, beyond=100), **_YOURS)
+    ax.plot(sweep.x, _within(sweep.true, view), **_TRUE)
+    ax.plot(sweep.x, _within(defined, view), **_YOURS)
     finite = np.isfinite(sweep.yours)
     for label, part, colour in (("wrong", finite, "#fbeaea"), (_NOT_FINITE, ~finite, "0.8")):
         if (where := sweep.wrong & part).any():
@@ -152,9 +152,9 @@ def _view(true: Array, yours: Array) -> tuple[float, float]:
     return float(lo - margin), float(hi + margin)
 
 
-def _within(values: Array, view: tuple[float, float], beyond: float = 0) -> Array:
-    """Values held to the view, or to `beyond` views past it: matplotlib cannot draw to 1e300."""
-    reach = beyond * (view[1] - view[0])
+def _within(values: Array, view: tuple[float, float]) -> Array:
+    """Values that matplotlib can draw. A line to one that was 1e300 still leaves the view."""
+    reach = 100 * (view[1] - view[0])
     return np.where(np.isfinite(values), np.clip(values, view[0] - reach, view[1] + reach), np.nan)
 
 
@@ -162,12 +162,12 @@ def _mark(
     ax: Axes, x: Array, yours: Array, view: tuple[float, float], label: str = "wrong"
 ) -> None:
     """Ring the wrong points, and put an upright line where there is no point to ring."""
-    finite = np.isfinite(yours)
-    if finite.any():
-        y = _within(yours[finite], view)
-        ax.plot(x[finite], y, "o", ms=12, mfc="none", color=_RED, label=label, clip_on=False)
-    if not finite.all():
-        ax.vlines(x[~finite], *view, color=_RED, linestyle=":", label=_NOT_FINITE)
+    visible, finite = (view[0] <= yours) & (yours <= view[1]), np.isfinite(yours)
+    if visible.any():
+        ax.plot(x[visible], yours[visible], "o", ms=12, mfc="none", color=_RED, label=label)
+    for why, where, dashes in ((_OFF_SCALE, finite & ~visible, "--"), (_NOT_FINITE, ~finite, ":")):
+        if where.any():
+            ax.vlines(x[where], *view, color=_RED, linestyle=dashes, label=why)
 
 
 def _finish(figure: Figure, ax: Axes) -> None:

@@ -138,6 +138,12 @@ def test_steps_are_drawn_as_a_path_with_the_first_wrong_one_ringed():
     assert lines(timeline)["first wrong step"].T.tolist() == [[2, 4]]
 
 
+def test_a_value_off_the_scale_is_said_to_be_and_is_not_drawn_on_the_edge():
+    (ax,) = draw_evidence(stepping([1.0, 1e170], [1.0, 2.0], failed=2)).axes
+    assert 2 < ax.get_ylim()[1] < min(100, lines(ax)["yours"][1, -1])
+    assert "yours is off the scale" in ax.get_legend_handles_labels()[1]
+
+
 ODD = {
     "0-d": compared(1.0, 2.0),
     "0-d for a matrix": compared(1.0, np.ones((2, 3))),
