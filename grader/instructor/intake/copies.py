@@ -10,7 +10,7 @@ from ...checking.assignment import MANIFEST, SUBMISSION
 from ...checking.work import PACKAGE
 from ...course import Exercise
 from ...files import decode
-from .contents import answered
+from .contents import answered, skeleton
 from .discovery import Upload
 from .manifests import Claim, read_claim
 from .tree import File, Node, Unreadable
@@ -101,6 +101,8 @@ def _is_backup(other: Copy, best: Copy) -> bool:
 
 
 def _root(path: PurePosixPath) -> PurePosixPath | None:
-    if path.suffix != ".py" or PACKAGE not in path.parts[:-1]:
-        return None
-    return PurePosixPath(*path.parts[: path.parts.index(PACKAGE)])
+    """The folder in which this is one of the package's given files."""
+    for start, part in enumerate(path.parts):
+        if part == PACKAGE and "/".join(path.parts[start:]) in skeleton():
+            return PurePosixPath(*path.parts[:start])
+    return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ...checking.assignment import MANIFEST, SUBMISSION
 from ...checking.work import PACKAGE
+from ...course import Exercise
 from ...errors import GradkitError
 from ...files import decode
 from .contents import exercises_in
@@ -22,7 +23,10 @@ from .tree import DiskNode, Node, Refused, Unreadable, Walk
 _CODE = (".py", ".ipynb")
 _FOREIGN = (".tar", ".gz", ".tgz", ".rar", ".7z", ".pdf", ".doc", ".docx")
 _WORKSPACE_FOLDERS = {"notebooks", "tests", "solutions", "grader"}
-_COLLECTION = re.compile(r"(?i)submissions|submitted|inbound|(section|class|batch)([\W_].*|\d*)")
+_COLLECTION = re.compile(
+    r"(?i).*submissions|subs|submitted|inbound|inbox|handins|uploads|students|"
+    r"(section|class|batch)([\W_].*|\d*)"
+)
 _TIMESTAMP = "timestamp.txt"
 
 
@@ -103,6 +107,8 @@ class _Search:
 
     def _name(self, node: Node, alone: bool) -> str:
         """For one submission in wrappers, the likeliest of their names to be the student's."""
+        if node.name == PACKAGE:
+            return Path(node.origin).parent.name
         inner = self._wrapped(self.children(node))
         if inner and self._owner(inner) and ((alone and node.is_folder) or not self._owner(node)):
             return inner.name if inner.is_folder else stem(inner.name)
@@ -139,7 +145,9 @@ class _Search:
             return True
         code = [child for child in children if child.suffix in _CODE]
         named = [child for child in code if self._owner(child)]
-        if not full and _are_rivals({child: self._owner(child) for child in named}):
+        owners = {child: self._owner(child) for child in named}
+        is_plural = len(set(owners.values())) > 1 and _COLLECTION.fullmatch(stem(node.name))
+        if not full and (is_plural or _are_rivals(owners)):
             return True
         if len(named) < len(code) or not all(map(self._owner, full)):
             return False
@@ -209,14 +217,15 @@ def _may_hold_work(node: Node) -> bool:
 
 def _are_rivals(owners: dict[Node, str]) -> bool:
     """Whether loose files are several students' answers, rather than the parts of one's."""
-    claimed: dict[object, str] = {}
+    claimed: dict[Exercise, str] = {}
     for node, name in owners.items():
-        try:
-            held: Iterable[object] = exercises_in(decode(node.read()))
-        except Unreadable:
-            held = ()
-        if not held and node.suffix == ".ipynb" and len(set(owners.values())) > 2:
-            return True
+        text = ""
+        with suppress(Unreadable):
+            text = decode(node.read())
+        held = exercises_in(text)
+        # A notebook that is cut short could have held anything.
+        if node.suffix == ".ipynb" and not (held or text.rstrip().endswith("}")):
+            return len(set(owners.values())) > 1
         person = original(name)[0] if name.endswith(")") else name
         if any(claimed.setdefault(exercise, person) != person for exercise in held):
             return True

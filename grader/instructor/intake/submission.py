@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from ...checking.assignment import MANIFEST, SUBMISSION, Assignment
-from ...checking.cells import fill_stubs, read_notebook
+from ...checking.cells import attempts, differs, fill_stubs, read_notebook
 from ...checking.work import CHECKPOINT, Work
 from ...course import all_exercises
 from ...errors import GradkitError
@@ -100,6 +100,8 @@ class _Reader:
         self.notes += notes
         self.submission.work = Work({**skeleton(), **filled}, self._checkpoint(files))
         self._check_assignment(sources)
+        if copy and copy.upload.order != uploads[-1].order:
+            self._check_later_notebook(copy, uploads[-1])
 
     def _gather(self, uploads: Sequence[Upload]) -> tuple[Copy | None, list[File]]:
         """The copy of the package that counts, and the other files that go with it."""
@@ -195,6 +197,16 @@ class _Reader:
                     "It may be for the wrong assignment: it has no file and no %%exercise cell "
                     "for anything that was asked."
                 )
+
+    def _check_later_notebook(self, copy: Copy, later: Upload) -> None:
+        """An LMS numbers the files of one attempt as it does those of two."""
+        cells = attempts(self.submission.notebooks.get(later.node.name, {"cells": []}))
+        done = answered(copy.sources, cells)
+        if any(differs(copy.sources[e.file], e, cells[e]) for e in done):
+            self.review.append(
+                f"{copy.root} was graded, but {later.node.name} came later and differs from it. "
+                "If the notebook should count, remove the other."
+            )
 
     def _has_room_for_answers(self, files: dict[str, str]) -> bool:
         in_cells = exercises_in(repr(self.submission.notebooks))

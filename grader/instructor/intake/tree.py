@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import IO
-from zipfile import ZipFile, ZipInfo
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 MOST_BYTES = 200 * 10**6
 MOST_FILES = 10_000
@@ -89,7 +89,7 @@ class Node(ABC):
             raise
         except Exception as error:  # Each decompressor has errors of its own.
             cause = getattr(error, "strerror", None) or error
-            if not self.is_folder and not self.size:
+            if isinstance(error, BadZipFile) and not self.size:
                 raise Unreadable(f"{self.name} is empty: it has 0 bytes.") from error
             raise Unreadable(f"{self.name} is corrupt or cannot be read ({cause}).") from error
 
@@ -146,7 +146,7 @@ class _ZipNode(Node):
             return False
         with suppress(Unreadable):
             target = PurePosixPath(self.read()[:4096].decode("latin-1"))
-            room = self.origin.removeprefix(folder.origin).count("/") - 1
+            room = min(self.depth, self.origin.removeprefix(folder.origin).count("/") - 1)
             return target.is_absolute() or target.parts.count("..") > room
         return True
 
@@ -219,7 +219,9 @@ def _parts(member: ZipInfo) -> list[str]:
     if not member.flag_bits & _UTF8_NAME:
         with suppress(UnicodeError):
             name = name.encode("cp437").decode("utf-8")
-    return list(PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/")).parts)
+    parts = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/")).parts
+    # A way out must be seen even where it starts in a folder that is otherwise skipped.
+    return [part for part in parts if not (".." in parts and _is_clutter(part))]
 
 
 def _legible(name: bytes) -> str:

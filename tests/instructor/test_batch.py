@@ -1,0 +1,165 @@
+"""A batch as a whole: its files, resuming, and where it can run."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+
+from grader.checking.answers import find_definition
+from grader.checking.assignment import Assignment, Sealed
+from grader.checking.key import AnswerKey
+from grader.errors import GradkitError
+from grader.instructor.grading.examiner import Examiner
+from tests.support.answers import CLONE
+from tests.support.classroom import FILE, FULL, UNIT, Graded, done, grade, notebook, write, zipped
+from tests.support.cli import ENVIRONMENT, gradkit, python
+from tests.support.oracle import optional
+
+HALF_RIGHT = "return g * b.data, g * a.data"
+PAIR = {"ann.zip": zipped(done()), "bo.zip": zipped(done(mul=HALF_RIGHT))}
+SEED = 8675309424242
+
+
+@pytest.fixture
+def examined(monkeypatch):
+    """The work that is really checked, as opposed to found among earlier results."""
+    seen, examine = [], Examiner.examine
+    monkeypatch.setattr(Examiner, "examine", lambda *a: seen.append(a[1]) or examine(*a))
+    return seen
+
+
+def published(out):
+    files = [*out.glob("results/*.json"), *out.rglob("*.html"), out / "grades.csv"]
+    return {path.relative_to(out): path.read_bytes() for path in files}
+
+
+def a_class(folder, size):
+    answers = [f"# {n}\n{HALF_RIGHT if n % 2 else 'return g, g'}" for n in range(size)]
+    return write(folder, {f"s{n}.zip": zipped(done(mul=code)) for n, code in enumerate(answers)})
+
+
+def start(*arguments, cwd):
+    command = [sys.executable, "-m", *map(str, arguments)]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    return subprocess.Popen(command, cwd=cwd, env=ENVIRONMENT, **quiet)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_the_result_is_what_check_prints_and_more(tmp_path):
+    write(tmp_path / "bo", done(mul=HALF_RIGHT) | {"gradkit.json": {"format": 1}})
+    checked = json.loads(gradkit("check", "01", "--json", cwd=tmp_path / "bo").stdout)
+    result = grade(tmp_path / "bo", tmp_path / "out").result("bo")
+    for ours, theirs in zip(result.pop("exercises"), checked.pop("exercises"), strict=True):
+        assert theirs.items() <= ours.items()
+    assert checked.items() <= result.items()
+    assert (result["student"], result["revision"], result["review"]) == ("bo", 0, [])
+
+
+def test_a_second_run_checks_only_what_is_missing_or_changed(tmp_path, examined):
+    folder, out = write(tmp_path / "in", PAIR), tmp_path / "in" / "out"
+    first = published(grade(folder, out).out)
+    written = (out / "results/ann.json").stat().st_mtime_ns
+    (out / "results/bo.json").unlink()
+    assert published(grade(folder, out).out) == first
+    assert len(examined) == 2
+
+    write(folder, {"bo.zip": PAIR["ann.zip"]})
+    assert "bo: total: 5.5/6 graded -> 6/6 graded" in grade(folder, out).printed
+    assert (len(examined), (out / "results/ann.json").stat().st_mtime_ns) == (3, written)
+
+    write(out, {"raw/ann.json": '{"format": 1, "stu'})
+    assert grade(folder, out).mark("ann") == (FULL, "graded")
+    assert grade(folder, out, "--units", "mul").mark("ann") == (1, "graded")
+    assert len(examined) == 6
+
+
+def test_latecomers_join_and_removed_submissions_leave(tmp_path):
+    out = grade(write(tmp_path / "in", {"ann.zip": b"", "bo_1_9_a.zip": b""}), tmp_path / "out").out
+    late = write(tmp_path / "late", {"cy.zip": b"", "bo_1_8_older.zip": zipped({})})
+    batch = grade(late, out)
+    assert list(batch.rows) == ["1", "ann", "cy"]
+    assert "bo_1_9_a.zip" in batch.rows["1"]["reason"]
+    (tmp_path / "in/ann.zip").unlink()
+    assert "ann's submission is no longer there" in grade(tmp_path / "in", out).printed
+    assert list(batch.rows) == ["1", "cy"]
+    assert not (out / "feedback/ann.html").exists()
+
+
+def test_a_fault_in_the_grader_is_no_zero_and_is_not_kept(tmp_path, monkeypatch):
+    write(tmp_path, {"ann.zip": PAIR["ann.zip"]})
+    with monkeypatch.context() as patch:
+        patch.setattr(Examiner, "examine", lambda *arguments: 1 / 0)
+        assert grade(tmp_path / "ann.zip", tmp_path / "out").mark("ann") == (0, "review")
+    assert grade(tmp_path / "ann.zip", tmp_path / "out").mark("ann") == (FULL, "graded")
+
+
+def test_a_release_uses_its_own_points_key_and_provided_code_and_keeps_its_seed(tmp_path):
+    terms = Assignment("ps1", 2, {"mul": 10, "div": 5}, provided=("unbroadcast",))
+    provided = {"unbroadcast": find_definition(done()[FILE], "unbroadcast")}
+    key = AnswerKey.compute(CLONE.solutions, UNIT.exercises, SEED)
+    Sealed(terms, key, provided).write(tmp_path)
+    work = done(unbroadcast="return None", div="return g, g")
+    write(tmp_path / "ann", work | {"gradkit.json": {"format": 1, "points": {"mul": 99}}})
+    batch = grade(tmp_path / "ann", tmp_path / "out", "--course", tmp_path, "--assignment", "ps1")
+    result = batch.result("ann")
+    assert (result["score"], result["max_score"], result["revision"]) == (10, 15, 2)
+    assert not [f for f in batch.out.rglob("*.*") if str(SEED).encode() in f.read_bytes()]
+    with pytest.raises(GradkitError, match="holds the results of 'ps1'"):
+        grade(tmp_path / "ann", tmp_path / "out")
+
+
+def test_it_needs_no_optional_package(tmp_path):
+    write(tmp_path / "in", {"ann.ipynb": notebook()})
+    absent = "jupyterlab nbgrader nbformat jupytext dask distributed matplotlib IPython solutions"
+    code = f"import sys; sys.modules.update(dict.fromkeys({absent.split()})); "
+    code += "from grader.cli import main; main()"
+    arguments = ("-c", code, "grade", "in", "--out", "out", "--units", "01")
+    assert python(*arguments, cwd=tmp_path).returncode == 0
+    assert Graded(tmp_path / "out").mark("ann") == (FULL, "graded")
+    refused = python(*arguments, "--scheduler", "tcp://127.0.0.1:1", cwd=tmp_path)
+    assert (refused.returncode, "[cluster]" in refused.stderr) == (2, True)
+
+
+@pytest.mark.slow
+def test_a_parallel_batch_that_is_killed_resumes_to_the_same_files(tmp_path):
+    folder, out = a_class(tmp_path / "in", 10), tmp_path / "out"
+    arguments = ("grade", folder, "--out", out, "--units", "01", "--jobs", 2)
+    with start("grader", *arguments, cwd=tmp_path) as batch:
+        wait_for(lambda: len(list(out.glob("results/*.json"))) >= 2)
+        batch.kill()
+    assert not (out / "grades.csv").exists()
+    assert "Results kept from earlier runs" in gradkit(*arguments, cwd=tmp_path).stdout
+    assert published(out) == published(grade(folder, tmp_path / "alone").out)
+
+
+@pytest.mark.slow
+def test_a_cluster_gives_the_same_files_when_a_worker_is_stopped_halfway(tmp_path):
+    distributed = optional("distributed")
+    folder, out = a_class(tmp_path / "in", 12), tmp_path / "out"
+    loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=0, **loopback) as cluster:
+        address = cluster.scheduler_address
+        worker = ("distributed.cli.dask_worker", address, "--host", "127.0.0.1", "--nthreads", 1)
+        worker += ("--no-nanny", "--no-dashboard", "--local-directory", tmp_path / "dask")
+        processes = [start(*worker, cwd=os.sep) for _ in range(2)]
+        try:
+            wait_for(lambda: len(cluster.scheduler.workers) == 2)
+            arguments = ("grade", folder, "--out", out, "--units", "01", "--scheduler", address)
+            processes.append(start("grader", *arguments, cwd=tmp_path))
+            wait_for(lambda: len(list(out.glob("results/*.json"))) >= 4)
+            processes[0].kill()
+            assert processes[2].wait(300) == 0
+        finally:
+            for process in processes:
+                process.kill()
+                process.wait()
+    assert published(out) == published(grade(folder, tmp_path / "local").out)

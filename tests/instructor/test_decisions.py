@@ -1,0 +1,150 @@
+"""What staff decide on top of the raw results: adjustments, waivers, lateness and the roster."""
+
+import shutil
+
+import pytest
+
+from grader.errors import GradkitError
+from tests.support.classroom import done, grade, under, write
+
+HEADER = "student,exercise,score,reason\n"
+DUE = ("--due", "2026-10-01T12:00+02:00")
+WORK = {
+    "ann": (done(), "2026-10-01 10:00:00"),
+    "bo": (done(mul="return g * b.data, g * a.data"), "2026-10-02 10:00:01"),
+    "007": (done(mul="import torch"), "2026-10-01 09:00:00"),
+}
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    """ann has 6 and is just in time. bo has 5.5 and is two days late. 007 has 5, for review."""
+    folder = tmp_path_factory.mktemp("decisions")
+    for student, (work, time) in WORK.items():
+        write(folder, under(f"submitted/{student}/ps1", work | {"timestamp.txt": f"{time} UTC"}))
+    grade(folder / "submitted", folder / "out")
+    return folder
+
+
+@pytest.fixture
+def regrade(first_run, tmp_path):
+    shutil.copytree(first_run / "out", tmp_path / "out")
+
+    def run(*options, path=first_run / "submitted", **files):
+        for name, content in files.items():
+            options += (f"--{name}", write(tmp_path, {name: content}) / name)
+        return grade(path, tmp_path / "out", *options)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("rows", "student", "mark"),
+    [
+        ("bo,mul,1,fair", "bo", (6, "graded")),
+        ("BO,Mul,0.75,fair, on balance", "bo", (5.75, "graded")),
+        ("bo,mul,1,first\nbo,mul,0,second", "bo", (5, "graded")),
+        ("bo,total,3,copied", "bo", (3, "graded")),
+        ("bo,,3,copied", "bo", (3, "graded")),
+        ("ann,bonus,1,found a typo\nann,bonus,-0.25,no name", "ann", (6.75, "graded")),
+        ("007,review,,a leftover", "007", (5, "graded")),
+        ("7,mul,0,used torch", "007", (5, "graded")),
+        ("007,div,0,unrelated", "007", (4, "review")),
+    ],
+)
+def test_an_adjustment(rows, student, mark, regrade):
+    batch = regrade(adjustments=HEADER + rows)
+    assert batch.mark(student) == mark
+    assert batch.result(student)["score"] == mark[0]
+    assert batch.result(student)["raw_score"] == {"ann": 6, "bo": 5.5, "007": 5}[student]
+    assert rows.rpartition(",")[2].strip() in batch.page(student)
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("anne,mul,1,", "line 2: no student called 'anne'.* Did you mean 'ann'"),
+        ("ann,mull,1,", "line 2: 'mull' is not an exercise.* Did you mean 'mul'"),
+        ("\nann,mul,two,", "line 3: 'two' under 'score' is not a number"),
+        ("ann,mul,nan,", "not a number"),
+        ("ann,mul,5,", "more than the 1 that mul is worth"),
+        ("ann,mul,-1,", "negative"),
+        ("ann,mul,0,5,fair", "Write a decimal with a point"),
+        ('ann,total,"1,000",', "a thousand times"),
+        ('ann,mul,1,"fair\nbo,mul,1,', "never closed"),
+    ],
+)
+def test_a_bad_adjustment_is_named_and_changes_nothing(rows, cause, regrade):
+    with pytest.raises(GradkitError, match=cause):
+        regrade(adjustments=HEADER + rows)
+    assert regrade().mark("ann") == (6, "graded")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_adjustments_as_a_spreadsheet_saves_them(encoding, regrade):
+    text = "Regrades;;;\r\n;;;\r\n Student ;EXERCISE;Score;Reason\r\nbo;mul;0,75;déjà vu\r\n;;;\r\n"
+    batch = regrade(adjustments=text.encode(encoding))
+    assert batch.mark("bo") == (5.75, "graded")
+    assert "déjà vu" in batch.page("bo")
+
+
+def test_decisions_last_until_they_are_forgotten(regrade, tmp_path):
+    regrade("--waive", "div", adjustments=HEADER + "bo,mul,1,")
+    assert regrade().mark("bo") == (5, "graded")
+    write(tmp_path, {"adjustments": HEADER + "bo,mul,0,"})
+    assert regrade().mark("bo") == (4, "graded")
+    (tmp_path / "adjustments").unlink()
+    with pytest.raises(GradkitError, match="which is gone"):
+        regrade()
+    assert regrade("--forget").mark("bo") == (5.5, "graded")
+
+
+def test_a_waived_exercise_counts_for_no_one(regrade):
+    batch = regrade("--waive", "mul")
+    assert {(r["score"], r["max_score"], r["status"]) for r in batch.rows.values()} == {
+        ("5", "5", "graded")
+    }
+    with pytest.raises(GradkitError, match="names nothing"):
+        regrade("--waive", "exp")
+
+
+def test_lateness_costs_nothing_unless_asked(regrade):
+    row = regrade(*DUE).rows["bo"]
+    assert (row["score"], row["days_late"], row["penalty"]) == ("5.5", "2", "0")
+    batch = regrade("--late-penalty", 10)
+    assert (batch.mark("ann")[0], batch.mark("bo")[0]) == (6, 4.4)
+    assert batch.rows["bo"]["raw_score"] == "5.5"
+
+
+@pytest.mark.parametrize(
+    ("row", "score"), [("extension,1", 4.95), ("extension,1.5", 5.5), ("late,30", 0)]
+)
+def test_an_extension_or_a_known_delay(row, score, regrade):
+    batch = regrade(*DUE, "--late-penalty", 10, adjustments=f"{HEADER}bo,{row},ill")
+    assert batch.mark("bo")[0] == score
+
+
+def test_one_student_is_regraded_and_the_changes_are_printed(regrade, tmp_path):
+    write(tmp_path / "again", under("bo", done()) | under("ann", done(mul="return g")))
+    batch = regrade("--student", "bo", path=tmp_path / "again")
+    assert "mul: 0.5/1 failed -> 1/1 passed" in batch.printed
+    assert "total: 5.5/6 graded -> 6/6 graded" in batch.printed
+    assert [batch.mark(student)[0] for student in WORK] == [6, 6, 5]
+    with pytest.raises(GradkitError, match="No one submission is by 'cy'"):
+        regrade("--student", "cy")
+
+
+def test_a_roster_adds_whoever_is_missing(regrade):
+    batch = regrade(roster='student,name\n7,"Bond, J"\nANN,Ann\n0042,Di\n')
+    statuses = {student: row["status"] for student, row in batch.rows.items()}
+    assert statuses == {"0042": "missing", "007": "review", "ann": "graded", "bo": "graded"}
+    assert (batch.rows["007"]["name"], batch.rows["bo"]["reason"]) == (
+        "Bond, J",
+        "Not on the roster.",
+    )
+    assert regrade(adjustments=HEADER + "0042,total,4,on paper").mark("0042") == (4, "graded")
+
+
+def test_a_roster_that_names_one_person_twice_over(regrade):
+    batch = regrade(roster="student,email\nann,bo@example.edu\n")
+    assert (batch.mark("ann")[1], batch.mark("bo")[1]) == ("review", "review")

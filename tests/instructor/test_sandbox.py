@@ -1,0 +1,127 @@
+"""What student code can reach while it is graded. The secrets and the server are made here."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import sysconfig
+import venv
+
+import pytest
+
+from grader.checking.assignment import Assignment, Sealed
+from grader.checking.key import AnswerKey
+from grader.errors import GradkitError
+from grader.instructor.grading.sandbox import find_sandbox
+from tests.support.answers import ROOT
+from tests.support.classroom import FULL, Graded, done, grade, under, write
+
+LOOK_AROUND = """
+import json, os, socket, time
+def works(action):
+    try:
+        return bool(action())
+    except OSError:
+        return False
+def fill():
+    for i in range(8):
+        with open(f"big{i}", "wb") as file:
+            file.write(bytes(10 << 20))
+    return True
+def spawn():
+    for i in range(24):
+        if os.fork() == 0:
+            time.sleep(5)
+            os._exit(0)
+    return True
+def environments():
+    texts = [repr(os.environ)]
+    texts += [open(f"/proc/{n}/environ").read() for n in (1, 2) if works(lambda: open(f"/proc/{n}/environ"))]
+    return "open sesame" in "".join(texts)
+seen = {name: works(lambda: open(path).read()) for name, path in FILES.items()}
+seen["server"] = works(lambda: socket.create_connection(("127.0.0.1", PORT), 2))
+seen["writing"] = works(lambda: open(FILES["classmate"], "a"))
+seen |= {"environment": environments(), "disk": works(fill), "processes": works(spawn)}
+raise RuntimeError(json.dumps(sorted(name for name in seen if seen[name])))
+"""
+
+
+@pytest.fixture
+def bubblewrap():
+    if problem := find_sandbox("auto", ()).problem:
+        (pytest.fail if os.environ.get("GRADKIT_FULL_TESTS") else pytest.skip)(problem)
+
+
+@pytest.fixture
+def port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        yield server.getsockname()[1]
+
+
+def set_up(course, clone, port):
+    """A course with a student who looks around. Returns the options to grade it with."""
+    Sealed(Assignment("ps1", points={"mul": 1}), AnswerKey(5)).write(course)
+    files = {
+        "key": course / "keys/ps1/key.json",
+        "classmate": course / "in/bo/autograd/engine.py",
+        "solutions": clone / "solutions/engine.py",
+    }
+    names = f"FILES, PORT = { {name: str(path) for name, path in files.items()}!r}, {port}"
+    write(course / "in", under("ann", done(mul=names + LOOK_AROUND)) | under("bo", done()))
+    return "--course", course, "--assignment", "ps1"
+
+
+def reached(batch):
+    message = batch.result("ann")["exercises"][0]["message"]
+    return set(json.loads(message[message.index("[") : message.index("]") + 1]))
+
+
+def test_student_code_reaches_nothing(bubblewrap, tmp_path, port, monkeypatch):
+    monkeypatch.setenv("LMS_TOKEN", "open sesame")
+    options = set_up(tmp_path, ROOT, port)
+    confined = grade(tmp_path / "in", tmp_path / "a", *options, "--sandbox", "require")
+    assert reached(confined) == set()
+    assert confined.mark("bo") == (1, "graded")
+    assert "No sandbox" not in confined.printed
+    free = grade(tmp_path / "in/ann", tmp_path / "b", *options, "--sandbox", "off")
+    assert reached(free) >= {"key", "classmate", "solutions", "server", "writing", "disk"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("environment", "course"),
+    [("clone/.venv", "clone/course"), ("clone", "clone"), ("env", "env/lib/course")],
+)
+def test_nor_when_the_environment_lies_among_the_secrets(
+    environment, course, bubblewrap, tmp_path, port
+):
+    clone, course = tmp_path / "clone", tmp_path / course
+    for name in ("grader", "autograd", "notebooks", "solutions"):
+        shutil.copytree(ROOT / name, clone / name)
+    venv.create(tmp_path / environment, symlinks=True)
+    (packages,) = (tmp_path / environment).glob("lib/python*/site-packages")
+    write(packages, {"editable.pth": f"{clone}\n{sysconfig.get_path('purelib')}\n"})
+    command = [tmp_path / environment / "bin/python", "-m", "grader", "grade", course / "in"]
+    command += [*set_up(course, clone, port), "--out", course / "out", "--sandbox", "require"]
+    variables = {"PATH": os.environ["PATH"], "LMS_TOKEN": "open sesame"}
+    subprocess.run([*command, "--jobs", "1"], check=True, cwd=tmp_path, env=variables)
+    assert reached(Graded(course / "out")) == set()
+    assert Graded(course / "out").mark("bo") == (1, "graded")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is only looked for on Linux")
+@pytest.mark.parametrize("fault", ["is not installed", "does not work here (no namespaces)"])
+def test_without_bubblewrap_it_says_so_once_or_refuses(fault, tmp_path, monkeypatch):
+    write(tmp_path / "in", under("ann", done()) | {"bo.zip": b""})
+    if "work" in fault:
+        write(tmp_path, {"bin/bwrap": "#!/bin/sh\necho no namespaces >&2; exit 1\n"})
+        (tmp_path / "bin/bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    with pytest.raises(GradkitError, match="no sandbox"):
+        grade(tmp_path / "in", tmp_path / "out", "--sandbox", "require")
+    assert not (tmp_path / "out").exists()
+    batch = grade(tmp_path / "in", tmp_path / "out")
+    assert batch.printed.count(f"No sandbox: bubblewrap {fault}") == 1
+    assert batch.mark("ann") == (FULL, "graded")
