@@ -32,11 +32,15 @@ _TIMESTAMP = "timestamp.txt"
 
 @dataclass(frozen=True)
 class Upload:
-    """One file, folder or zip. Without a `stamp`, `student` is a manifest's word or a name."""
+    """One file, folder or zip. Without a `stamp`, `student` is a manifest's word or a name.
+
+    `escapes` is true of a link that leads out of the folder that it was found in.
+    """
 
     student: str
     node: Node
     stamp: Stamp | None = None
+    escapes: bool = False
 
     @property
     def order(self) -> float | None:
@@ -156,10 +160,11 @@ class _Search:
         return len(containers) + len(others) + len(strays) > 1 and bool(full or not code)
 
     def _member(self, parent: Node, node: Node, depth: int) -> list[Upload]:
-        if stamp := read_stamp(node.name):
-            return self._one(node, stamp.student)
+        stamp = read_stamp(node.name)
         if node.leaves(parent):
-            return [Upload(stem(node.name), node)]
+            return [Upload(stamp.student if stamp else stem(node.name), node, stamp, escapes=True)]
+        if stamp:
+            return [Upload(stamp.student, node, stamp)]
         if node.suffix in _CODE:
             return self._one(node, self._owner(node) or stem(node.name))
         if not node.is_container:

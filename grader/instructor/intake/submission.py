@@ -121,6 +121,8 @@ class _Reader:
 
     def _open(self, upload: Upload, latest: bool) -> tuple[list[Copy], list[File]]:
         """An earlier upload that cannot be read does no harm: a later one replaced it."""
+        if upload.escapes:
+            raise Refused(f"{upload.node.name} is a path or link that leads outside its folder.")
         walk = Walk()
         try:
             files = walk.files(upload.node)
