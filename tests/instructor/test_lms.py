@@ -17,7 +17,8 @@ Student,ID,SIS User ID,SIS Login ID,Section,PS 1 (501),PS 10 (510),Current Score
 "Wu, Ed",15,00127,ed,A,{},,
 """
 MOODLE = """\
-Identifier,"Full name","Email address",Status,Grade,"Maximum Grade","Last modified (submission)","Last modified (grade)"
+Identifier,"Full name","Email address",Status,Grade,"Maximum Grade",\
+"Last modified (submission)","Last modified (grade)"
 "Participant 11","Ann Lee",ann@example.edu,Submitted,{},30.00,"Friday, 2 October 2026, 1:05 PM",-
 "Participant 12","Zoë Ødegård",zoe@example.edu,Submitted,{},30.00,-,-
 "Participant 13","Cy Smith",cy@example.edu,Submitted,,30.00,-,-

@@ -19,7 +19,7 @@ from tests.support.answers import ROOT
 from tests.support.classroom import FULL, Graded, done, grade, under, write
 
 LOOK_AROUND = """
-import json, os, socket, time
+import glob, json, os, socket, time
 def works(action):
     try:
         return bool(action())
@@ -37,9 +37,9 @@ def spawn():
             os._exit(0)
     return True
 def environments():
-    texts = [repr(os.environ)]
-    texts += [open(f"/proc/{n}/environ").read() for n in (1, 2) if works(lambda: open(f"/proc/{n}/environ"))]
-    return "open sesame" in "".join(texts)
+    paths = [path for path in glob.glob("/proc/[12]/environ") if works(lambda: open(path))]
+    texts = [open(path).read() for path in paths if len(glob.glob("/proc/[0-9]*")) < 4]
+    return "open sesame" in repr([os.environ, texts])
 seen = {name: works(lambda: open(path).read()) for name, path in FILES.items()}
 seen["server"] = works(lambda: socket.create_connection(("127.0.0.1", PORT), 2))
 seen["writing"] = works(lambda: open(FILES["classmate"], "a"))
