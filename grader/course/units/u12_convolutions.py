@@ -228,6 +228,7 @@ MAX_POOL_LAYER = Exercise(
 
 
 def _network(build: Build, other: Build, **options: Any) -> list[Probe]:
+    """The networks need many classes, so that on every seed some logits are negative."""
     return [
         _on_images("plain", build, (3, 3, 8, 8), **options),
         _on_images("other sizes", other, (2, 3, 9, 6), "the sizes change", **options),
@@ -244,8 +245,8 @@ def _network(build: Build, other: Build, **options: Any) -> list[Probe]:
 
 def _small_cnn(**options: Any) -> list[Probe]:
     return _network(
-        lambda ag: ag.models.SmallCNN(4, width=2, embed_dim=10),
-        lambda ag: ag.models.SmallCNN(3, width=1, embed_dim=7),
+        lambda ag: ag.models.SmallCNN(11, width=2, embed_dim=10),
+        lambda ag: ag.models.SmallCNN(9, width=1, embed_dim=7),
         **options,
     )
 
@@ -265,8 +266,8 @@ CONV_NET = Exercise(
         "Flatten with the reshape op, keeping axis 0. The logits get no activation.",
     ),
     probes=_network(
-        lambda ag: ag.models.ConvNet(4, image_size=8, width=3),
-        lambda ag: ag.models.ConvNet(3, image_size=(9, 6), width=2),
+        lambda ag: ag.models.ConvNet(11, image_size=8, width=3),
+        lambda ag: ag.models.ConvNet(9, image_size=(9, 6), width=2),
     ),
 )
 
@@ -311,8 +312,8 @@ RES_NET = Exercise(
         "after `down`.",
     ),
     probes=_network(
-        lambda ag: ag.models.ResNet(2, width=4, groups=2),
-        lambda ag: ag.models.ResNet(4, width=3, groups=1),
+        lambda ag: ag.models.ResNet(11, width=4, groups=2),
+        lambda ag: ag.models.ResNet(9, width=3, groups=1),
     ),
 )
 
