@@ -27,7 +27,8 @@ def chain(depth: int) -> Graph:
 
 def ladder(rungs: int) -> Graph:
     """Diamonds end to end, with 2**rungs routes from the leaf to the root."""
-    graph, top = {}, "x"
+    graph: Graph = {}
+    top = "x"
     for i in range(rungs):
         graph |= {f"l{i}": top, f"r{i}": top, f"n{i}": f"l{i} r{i}"}
         top = f"n{i}"
