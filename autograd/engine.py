@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from .arrays import Array, Rule, Shape
 from .operators import Operators
+from .origin import Origin, note_call
 
 _recording = ContextVar("recording", default=True)
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
@@ -29,7 +30,8 @@ class Tensor(Operators):
     """
 
     def __init__(self, data: ArrayLike, requires_grad: bool = False) -> None:
-        self.data: Array = _float_array(data)
+        array = np.asarray(data)
+        self.data: Array = array if array.dtype in _FLOATS else _as_float64(array, data)
         self.requires_grad = requires_grad
         self.grad: Array | None = None
         self.parents: tuple[Tensor, ...] = ()
@@ -45,8 +47,8 @@ class Tensor(Operators):
         for parent in parents:
             if parent.requires_grad and _recording.get():
                 out.requires_grad = True
-                out.parents = tuple(parents)
-                out.grad_fn = GradFn(backward, out.parents)
+                out.parents = parents = tuple(parents)
+                out.grad_fn = GradFn(backward, parents, note_call(backward, parents))
                 break
         return out
 
@@ -110,28 +112,35 @@ class GradFn:
     """An op's rule, with its results put in one form: a tuple with an entry per parent.
 
     An entry has its parent's shape and dtype, or is None if that parent needs no gradient.
+    `origin` is only for debugging.
     """
 
-    __slots__ = ("parents", "rule")
+    __slots__ = ("origin", "parents", "rule")
 
-    def __init__(self, rule: Rule, parents: tuple[Tensor, ...]) -> None:
+    def __init__(self, rule: Rule, parents: tuple[Tensor, ...], origin: Origin | None) -> None:
         self.rule = rule
         self.parents = parents
+        self.origin = origin
 
     def __call__(self, g: Array) -> tuple[Array | None, ...]:
         result = self.rule(g)
-        grads = tuple(result) if isinstance(result, (tuple, list, Iterator)) else (result,)
+        several = type(result) is not np.ndarray and isinstance(result, (tuple, list, Iterator))
+        grads: list[Any] = [*result] if several else [result]
         if len(grads) != len(self.parents):
             raise ValueError(f"{self} gave {len(grads)} gradients for {len(self.parents)} parents")
-        return tuple(map(self._fit, grads, self.parents))
+        for i, parent in enumerate(self.parents):
+            grad, x = grads[i], parent.data
+            if not parent.requires_grad:
+                grads[i] = None
+            elif type(grad) is not np.ndarray or grad.dtype is not x.dtype or grad.shape != x.shape:
+                grads[i] = self._fit(grad, x)
+        return tuple(grads)
 
-    def _fit(self, grad: Any, parent: Tensor) -> Array | None:
-        if not parent.requires_grad:
-            return None
+    def _fit(self, grad: Any, parent: Array) -> Array:
         if grad is None or isinstance(grad, Tensor):
             raise TypeError(f"{self} must give a NumPy array, not {type(grad).__name__}")
-        fitted = np.asarray(grad, parent.data.dtype)
-        if fitted.shape != parent.data.shape:
+        fitted = np.asarray(grad, parent.dtype)
+        if fitted.shape != parent.shape:
             raise ValueError(f"{self} gave shape {fitted.shape} for a parent of {parent.shape}")
         return fitted
 
@@ -177,10 +186,7 @@ def _constant_beside(value: ArrayLike, other: Tensor) -> Tensor:
     return constant
 
 
-def _float_array(data: ArrayLike) -> Array:
-    array = np.asarray(data)
-    if array.dtype in _FLOATS:
-        return array
+def _as_float64(array: Array, data: ArrayLike) -> Array:
     if array.dtype.kind not in "biuf":
         raise TypeError(f"a Tensor holds real numbers, not {type(data).__name__} of {array.dtype}")
     return array.astype(np.float64)

@@ -25,6 +25,16 @@ def _method(op: str) -> Callable[..., Tensor]:
     return lambda self, *args, **kwargs: getattr(_ops(), op)(self, *args, **kwargs)
 
 
+def _unary(op: str) -> Callable[..., Tensor]:
+    """A method for `-tensor` and the like. Fixed arguments make it quicker to call."""
+    return lambda self: getattr(_ops(), op)(self)
+
+
+def _binary(op: str) -> Callable[..., Tensor]:
+    """A method for `tensor + other` and the like."""
+    return lambda self, other: getattr(_ops(), op)(self, other)
+
+
 def _reflected(op: str) -> Callable[..., Tensor]:
     """A method for `other + tensor` and the like, where the tensor comes second."""
     return lambda self, other: getattr(_ops(), op)(other, self)
@@ -45,15 +55,14 @@ class Operators:
     # This makes NumPy hand `array * tensor` over to `__rmul__`.
     __array_ufunc__ = None
 
-    __add__, __radd__ = _method("add"), _reflected("add")
-    __sub__, __rsub__ = _method("sub"), _reflected("sub")
-    __mul__, __rmul__ = _method("mul"), _reflected("mul")
-    __truediv__, __rtruediv__ = _method("div"), _reflected("div")
-    __matmul__, __rmatmul__ = _method("matmul"), _reflected("matmul")
-    __neg__ = _method("neg")
-    __abs__ = _method("abs")
-    __pow__ = _method("power")
-    __getitem__ = _method("getitem")
+    __add__, __radd__ = _binary("add"), _reflected("add")
+    __sub__, __rsub__ = _binary("sub"), _reflected("sub")
+    __mul__, __rmul__ = _binary("mul"), _reflected("mul")
+    __truediv__, __rtruediv__ = _binary("div"), _reflected("div")
+    __matmul__, __rmatmul__ = _binary("matmul"), _reflected("matmul")
+    __neg__, __abs__ = _unary("neg"), _unary("abs")
+    __pow__ = _binary("power")
+    __getitem__ = _binary("getitem")
 
     __lt__, __le__ = _comparison("__lt__"), _comparison("__le__")
     __gt__, __ge__ = _comparison("__gt__"), _comparison("__ge__")

@@ -12,7 +12,10 @@ __version__ = "0.1.0"
 _HOMES = {
     "GradkitError": "errors",
     "check": "student.notebook",
+    "check_gradient": "student.debug",
+    "draw_graph": "student.graph",
     "exercise_tests": "student.testing",
+    "find_bug": "student.debug",
     "hint": "student.notebook",
     "load_ipython_extension": "student.magics",
     "progress": "student.notebook",

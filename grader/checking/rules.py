@@ -21,14 +21,19 @@ _SLOPE_TOLERANCE = 1e-4
 
 
 def judge_rule(case: Case, seen: dict[str, Any]) -> Failure | None:
-    if failure := _forward(case, seen) or _arity(case, seen) or _mutation(case, seen):
+    if failure := judge_form(case, seen):
         return failure
-    if failure := _shapes(case, seen):
-        return failure
-    runs = [_by_input(case, seen["parents"], run) for run in seen["runs"]]
+    runs = [by_input(case, seen["parents"], run) for run in seen["runs"]]
     if len(runs) != len(case.upstreams):
         raise ValueError("the worker left out a run")
     return _subgradient(case, runs) if case.slopes else _values(case, runs, case.expected)
+
+
+def judge_form(case: Case, seen: dict[str, Any]) -> Failure | None:
+    """The mistakes that show without knowing the true gradient."""
+    return (
+        _forward(case, seen) or _arity(case, seen) or _mutation(case, seen) or _shapes(case, seen)
+    )
 
 
 def _forward(case: Case, seen: dict[str, Any]) -> Failure | None:
@@ -117,7 +122,8 @@ def _is_reused(case: Case, place: int) -> bool:
     return bool(np.any(np.count_nonzero(_split(case, case.jacobian)[place], axis=0) > 1))
 
 
-def _by_input(case: Case, parents: list[int | None], run: list[Array]) -> list[Array]:
+def by_input(case: Case, parents: list[int | None], run: list[Array]) -> list[Array]:
+    """One gradient per parent, added up into one per input."""
     totals = [np.zeros(x.shape) for _, x in case.inputs]
     for place, gradient in zip(parents, run, strict=True):
         if place is not None:

@@ -39,6 +39,11 @@ def notice(text: str, warning: bool = False) -> Card:
     return Card(_box(_AMBER if warning else _GREY, _prose(text)), text)
 
 
+def finding_card(heading: str, text: str, passed: bool) -> Card:
+    body = f"<b>{escape(heading)}</b>{_prose(text)}"
+    return Card(_box(_GREEN if passed else _RED, body), f"{heading}\n{text}")
+
+
 def verdict_card(verdict: Verdict, picture: bool = False) -> Card:
     heading = f"{wording.MARKS[verdict.status]} {verdict.id}: {wording.outcome(verdict)}"
     body = f"<b>{escape(heading)}</b>"

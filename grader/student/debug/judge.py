@@ -1,0 +1,184 @@
+"""Judging one rule. Random directions say whether it is wrong, and the checker then says how."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...checking.cases import Case, draw_upstreams
+from ...checking.failure import Failure, number
+from ...checking.observe import observe_rule
+from ...checking.rules import by_input, judge_form, judge_rule
+from ...course import Draw, Exercise, Extreme, Hints, Wrt, call
+from ...course.inputs import Array
+from .replay import Subject, Unmeasurable
+from .slopes import Direction, Ruler, Slopes, length
+
+_RETRIALS = 3
+_WHOLE = 200  # Up to this many inputs are measured one by one. Of more, a sample is.
+_SAMPLE = 6
+_LARGEST_JACOBIAN = 10**6
+_TOLERANCE = 1e-4
+
+
+class _WrongForm(Exception):
+    """Carries the Failure of a rule whose results cannot be compared at all."""
+
+
+@dataclass(frozen=True)
+class _OwnCase(Case):
+    """A case whose op is no exercise, so that its arguments are named here."""
+
+    named: tuple[tuple[str, Any], ...] = ()
+
+    @cached_property
+    def arguments(self) -> list[tuple[str, Any]]:
+        return list(self.named)
+
+    @cached_property
+    def is_elementwise(self) -> bool:
+        """This only picks the picture of a failed exercise, and here the graph is drawn."""
+        return False
+
+
+def judge(subject: Subject, rng: np.random.Generator) -> Failure | None:
+    """What is wrong with the rule, if anything. Raises `Unmeasurable` if nobody can tell."""
+    try:
+        return _Trial(subject, rng).verdict()
+    except _WrongForm as wrong:
+        failure: Failure = wrong.args[0]
+        return failure
+
+
+class _Trial:
+    def __init__(self, subject: Subject, rng: np.random.Generator) -> None:
+        self.subject, self.ruler = subject, Ruler(subject, rng)
+
+    def verdict(self) -> Failure | None:
+        ruler = self.ruler
+        tests = [(source, ruler.measure(source())) for source in ruler.scatterings()]
+        if not all(slopes.smooth.all() for _, slopes in tests):
+            gentle = (ruler.scatter_but_zeros, ruler.keep_ties)
+            tests += [(source, ruler.measure(source())) for source in gentle]
+        noise = ruler.noise(ruler.value.shape)
+        asked = {slopes.smooth.tobytes(): noise * slopes.smooth for _, slopes in tests}
+        answers = dict(zip(asked, self._gradients(list(asked.values())), strict=True))
+        for source, slopes in tests:
+            key = slopes.smooth.tobytes()
+            if slopes.contradict(asked[key], answers[key]) and (failure := self._retry(source)):
+                return failure
+        if noise.size and not any(slopes.smooth.any() for _, slopes in tests):
+            raise Unmeasurable("is not smooth at these inputs")
+        if not all(np.isfinite(grad).all() for grads in answers.values() for grad in grads):
+            raise Unmeasurable("has no finite gradient at these inputs")
+        return None
+
+    def _retry(self, source: Callable[[], Direction]) -> Failure | None:
+        """One disagreement may be bad luck with rounding or kinks. Several in a row are not."""
+        for _ in range(_RETRIALS):
+            slopes = self.ruler.measure(source(), careful=True)
+            g = np.asarray(self.ruler.noise(slopes.smooth.shape) * slopes.smooth)
+            (grads,) = self._gradients([g])
+            if not slopes.contradict(g, grads):
+                return None
+        tied = source == self.ruler.keep_ties
+        cause = (
+            f"When the inputs move{', with ties kept tied' * tied}, your gradients say that "
+            f"sum(g * output) changes at the rate {number(slopes.claimed(grads), 6)}, but it is "
+            f"measured at {number(slopes.measured(g), 6)}."
+            f"{' Elements that tie must share one gradient between them.' * tied}"
+        )
+        return self._diagnose(self._suspects(slopes, g, grads)) or Failure(cause, "value")
+
+    def _case(self, upstreams: list[Array], atol: float = 0) -> Case:
+        inputs = [(name, Wrt(x)) for name, x in self.subject.inputs]
+        arguments = call(*(wrt for _, wrt in inputs))
+        probe = Extreme("plain", lambda r: arguments, rtol=_TOLERANCE, atol=atol)
+        exercise = Exercise("", "", hints=Hints("", "", ""), probes=[probe])
+        named = (*inputs, *self.subject.settings)
+        return _OwnCase(exercise, probe, arguments, upstreams, value=self.ruler.value, named=named)
+
+    def _observe(self, case: Case) -> dict[str, Any]:
+        seen = observe_rule(self.subject.engine, self.subject.call, case.call, case.upstreams)
+        failure = judge_form(case, seen)
+        if failure and failure.code == "forward-changed":
+            raise Unmeasurable("gives another value each time it is run")
+        if failure:
+            raise _WrongForm(failure)
+        return seen
+
+    def _gradients(self, upstreams: list[Array]) -> list[list[Array]]:
+        """What the rule gives each input, for each upstream gradient."""
+        case = self._case([np.asarray(g) for g in upstreams])
+        seen = self._observe(case)
+        return [by_input(case, seen["parents"], run) for run in seen["runs"]]
+
+    def _suspects(self, slopes: Slopes, g: Array, grads: list[Array]) -> list[int]:
+        """The elements to measure one by one, counted through all inputs laid end to end."""
+        moves = _flat(slopes.direction)
+        if moves.size <= _WHOLE:
+            return list(range(moves.size))
+        moved = culprits = np.flatnonzero(moves)
+        gap = slopes.claimed(grads) - slopes.measured(g)
+        while len(culprits) > 1:
+            first, second = np.array_split(culprits, 2)
+            part = self.ruler.measure(self._only(first, moves))
+            share = part.claimed(grads) - part.measured(g)
+            culprits, gap = (
+                (first, share) if abs(share) >= abs(gap - share) else (second, gap - share)
+            )
+        largest = moved[np.argsort(-np.abs(_flat(grads) * moves)[moved])[:_SAMPLE]]
+        return sorted({*culprits, *largest, *self.ruler.rng.choice(moved, _SAMPLE)})
+
+    def _only(self, elements: Any, moves: Array) -> Direction:
+        chosen = np.zeros(moves.size)
+        chosen[elements] = moves[elements]
+        return self._split(chosen)
+
+    def _split(self, flat: Array) -> list[Array]:
+        arrays = self.subject.arrays
+        parts = np.split(flat, np.cumsum([x.size for x in arrays])[:-1])
+        return [part.reshape(x.shape) for part, x in zip(parts, arrays, strict=True)]
+
+    def _columns(self, elements: list[int]) -> tuple[dict[int, Array], Array]:
+        """The Jacobian's column for each element that measures well, and the smooth outputs."""
+        sizes = _flat(self.ruler.sizes)
+        found = {i: self.ruler.measure(self._only(i, sizes), careful=True) for i in elements}
+        columns = {i: slopes.values.ravel() / sizes[i] for i, slopes in found.items()}
+        enough = _TOLERANCE * max(map(length, columns.values()))
+        sharp = {i: c for i, c in columns.items() if length(found[i].doubt) / sizes[i] <= enough}
+        return sharp or columns, np.all([slopes.smooth for slopes in found.values()], axis=0)
+
+    def _diagnose(self, elements: list[int]) -> Failure | None:
+        """Put the rule before the checker, with zeros on both sides for what was not measured."""
+        columns, smooth = self._columns(elements)
+        known, count = list(columns), sum(x.size for x in self.subject.arrays)
+        drawn = draw_upstreams(Draw(self.ruler.rng), smooth.shape)
+        upstreams = [np.asarray(g * smooth) for g in drawn]
+        matrix = np.stack(list(columns.values()), axis=1)
+        expected = np.zeros((len(upstreams), count))
+        expected[:, known] = [g.ravel() @ matrix for g in upstreams]
+        case = self._case(upstreams, _TOLERANCE * np.abs(expected[0]).max() + np.finfo(float).tiny)
+        whole = len(known) == count and matrix.size <= _LARGEST_JACOBIAN
+        case = replace(case, expected=list(expected), jacobian=matrix if whole else None)
+        seen = self._observe(case)
+        kept = self._only(known, np.ones(count))
+        for run in seen["runs"]:
+            for i, place in enumerate(seen["parents"]):
+                run[i] = run[i] if place is None else np.where(kept[place], run[i], 0)
+        failure = judge_rule(case, seen)
+        return failure if whole or failure is None else _about_a_sample(failure, kept)
+
+
+def _about_a_sample(failure: Failure, kept: list[Array]) -> Failure:
+    cause = failure.cause
+    for part in kept:
+        sampled = f"of the {np.count_nonzero(part)} elements measured"
+        cause = cause.replace(f"of its {part.size} elements", sampled) if part.any() else cause
+    return Failure(cause, failure.code)
+
+
+def _flat(arrays: list[Array]) -> Array:
+    return np.concatenate([np.ravel(array) for array in arrays])

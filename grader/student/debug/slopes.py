@@ -1,0 +1,124 @@
+"""Measuring an op along one direction: two forward passes, however many inputs it has."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from ...course.inputs import Array
+from .replay import Subject, Unmeasurable
+
+# How each element of each input moves.
+Direction = list[Array]
+
+STEP = 1e-6  # As a share of each element's own size.
+_RTOL = 1e-5
+_MOST_GROUPS = 6
+
+
+@dataclass(frozen=True)
+class Slopes:
+    """How fast each output changes along `direction`.
+
+    Attributes:
+        doubt: how far off each slope may be.
+        smooth: false for an output that met a kink, a jump or the edge of its domain. Its slope
+            and doubt are 0, and a rule must not be asked about it.
+    """
+
+    direction: Direction
+    values: Array
+    doubt: Array
+    smooth: Array
+
+    def measured(self, g: Array) -> float:
+        return float(np.sum(g * self.values))
+
+    def claimed(self, grads: list[Array]) -> float:
+        """The same number, according to the gradients that a rule gave for `g`."""
+        return float(sum(np.sum(d * v) for d, v in zip(grads, self.direction, strict=True)))
+
+    def contradict(self, g: Array, grads: list[Array]) -> bool:
+        terms = [g * self.values, *(d * v for d, v in zip(grads, self.direction, strict=True))]
+        allowed = _RTOL * sum(map(length, terms)) + length(g * self.doubt)
+        return abs(self.measured(g) - self.claimed(grads)) > allowed
+
+
+def length(array: Array) -> float:
+    """The Euclidean norm, for elements too large or small to square."""
+    largest = float(np.max(np.abs(array), initial=0))
+    return largest * float(np.linalg.norm(array / largest)) if 0 < largest < np.inf else largest
+
+
+class Ruler:
+    """Measures one subject."""
+
+    def __init__(self, subject: Subject, rng: np.random.Generator) -> None:
+        self.subject, self.rng = subject, rng
+        self.value = subject.value(subject.arrays)
+
+    def measure(self, direction: Direction, careful: bool = False) -> Slopes:
+        """With `careful`, a second and smaller step shows how far to trust the first."""
+        slope, bend = self._differences(direction, STEP)
+        doubt = 5 * bend
+        if careful:
+            doubt = doubt + 10 * np.abs(self._differences(direction, STEP / 3.7)[0] - slope)
+        rounding = 8 * np.finfo(self.value.dtype).eps * np.abs(self.value) / STEP
+        known = np.isfinite(doubt + slope)
+        typical = length(np.where(known, slope, 0)) / np.sqrt(max(slope.size, 1))
+        smooth = known & (doubt <= 0.02 * np.abs(slope) + 1e-4 * typical + 50 * rounding)
+        doubt = np.where(smooth, doubt + rounding, 0)
+        return Slopes(direction, np.where(smooth, slope, 0), doubt, np.asarray(smooth))
+
+    def noise(self, shape: tuple[int, ...]) -> Array:
+        """Random numbers of either sign, none of them near 0."""
+        draw = self.rng.uniform(-1, 1, shape)
+        return np.asarray(draw + np.copysign(0.5, draw))
+
+    def scatter(self, places: Collection[int]) -> Direction:
+        """Each element of the inputs at `places` moves in its own way."""
+        return [
+            size * self.noise(size.shape) if place in places else np.zeros(size.shape)
+            for place, size in enumerate(self.sizes)
+        ]
+
+    def scatter_but_zeros(self) -> Direction:
+        """Zeros are the usual kinks, and one of them can spoil a whole scalar output."""
+        moves = self.scatter(range(len(self.sizes)))
+        return [v * (x != 0) for v, x in zip(moves, self.subject.arrays, strict=True)]
+
+    def keep_ties(self) -> Direction:
+        """Equal elements move together, so a maximum is smooth even where they tie."""
+        rate, phase = self.rng.uniform(1e3, 2e3, 2)
+        waves = (np.sin(rate * _finite(x) / self._typical + phase) for x in self.subject.arrays)
+        return [size * (w + np.copysign(0.5, w)) for size, w in zip(self.sizes, waves, strict=True)]
+
+    def scatterings(self) -> Iterator[Callable[[], Direction]]:
+        """One source of directions for each input, or for each group if they are many."""
+        count = len(self.sizes)
+        for places in np.array_split(range(count), min(count, _MOST_GROUPS)):
+            yield partial(self.scatter, set(places))
+
+    @cached_property
+    def sizes(self) -> list[Array]:
+        """The scale of each element's move. It never changes a sign, so `log` stays defined."""
+        arrays = map(_finite, self.subject.arrays)
+        return [np.where(x, np.abs(x), self._typical) for x in arrays]
+
+    @cached_property
+    def _typical(self) -> float:
+        magnitudes = [float(np.abs(_finite(x)).mean()) for x in self.subject.arrays if x.size]
+        return max(magnitudes, default=0) or 1
+
+    def _differences(self, direction: Direction, h: float) -> tuple[Array, Array]:
+        """The central slope, and the gap between the slopes on either side."""
+        pairs = list(zip(self.subject.arrays, direction, strict=True))
+        above, below = (self.subject.value([x + s * v for x, v in pairs]) for s in (h, -h))
+        if not above.shape == below.shape == self.value.shape:
+            raise Unmeasurable("changes its output's shape when its inputs move")
+        return (above - below) / (2 * h), np.abs((above - self.value) + (below - self.value)) / h
+
+
+def _finite(x: Array) -> Array:
+    return np.where(np.isfinite(x), x, 0)
