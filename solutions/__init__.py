@@ -6,4 +6,16 @@ from .ops import *  # noqa: F403
 
 # isort: split
 # The layers above the ops.
-from . import data, diloco, generation, models, nn, optim, recipe, schedules
+from . import data, diloco, generation, models, nn, optim, recipe, robust, schedules
+from .robust import (
+    focal_loss,
+    gce_loss,
+    group_dro_loss,
+    group_weighted_ce,
+    irm_penalty,
+    ldam_loss,
+    logit_adjusted_ce,
+    reweighted_ce,
+    spectral_decoupling,
+    vrex_penalty,
+)

@@ -10,9 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from ..course import Exercise, Gradient, Kink, Probe, Property, all_exercises, find_exercise
+from ..course import (
+    Checkpoint,
+    Exercise,
+    Gradient,
+    Kink,
+    Probe,
+    Property,
+    all_exercises,
+    find_exercise,
+)
 from . import accidents
 from .attempt import Attempt
+from .capstone import Scored, score_checkpoint
 from .cases import Case, draw_case
 from .codec import decode
 from .diagnosis import HINT_FOR
@@ -50,6 +60,7 @@ class Checker:
         self.limits = limits or Limits()
         self.sweeps = sweeps
         self._cases: dict[tuple[str, str, int | None], Case | None] = {}
+        self._last_scored: tuple[tuple[Checkpoint, bytes | None], Scored] | None = None
 
     def check(
         self, work: Work, exercises: Iterable[Exercise], worker: Worker | None = None
@@ -85,6 +96,13 @@ class Checker:
                 self._cases[name] = None
         return self._cases[name]
 
+    def scored(self, exercise: Exercise, probe: Checkpoint, content: bytes | None) -> Scored:
+        """The last score is kept, since a notebook asks about one checkpoint again and again."""
+        if self._last_scored is None or self._last_scored[0] != (probe, content):
+            scored = score_checkpoint(probe, content, self.key.held_out(exercise, probe))
+            self._last_scored = (probe, content), scored
+        return self._last_scored[1]
+
 
 class _Sitting:
     """One student's work in one worker."""
@@ -102,6 +120,7 @@ class _Sitting:
     def verdict(self, exercise: Exercise) -> Verdict:
         if (verdict := self._verdicts.setdefault(exercise.id, None)) is None:
             attempt = self._attempt(self.asked.get(exercise.id, exercise))
+            self._add_checkpoint(attempt)
             verdict = self._verdicts[exercise.id] = attempt.verdict(self._blockers(attempt))
         return verdict
 
@@ -133,7 +152,7 @@ class _Sitting:
     def _run_probes(self, attempt: Attempt) -> dict[str, Any]:
         """Record each probe's outcome, and return the worker's reply to the plain one."""
         remaining, plain = attempt.seconds, None
-        for probe in attempt.exercise.probes:
+        for probe in attempt.exercise.code_probes:
             case = self.checker.case(attempt.exercise, probe)
             start = time.monotonic()
             reply = self.worker.ask(case.request, max(remaining, 0.1))
@@ -151,6 +170,16 @@ class _Sitting:
         case = self.checker.case(attempt.exercise, attempt.exercise.probes[0])
         passed = None if attempt.is_worthless else plain
         self.review += reasons.differencing(case, passed, self.work.sources, ask)
+
+    def _add_checkpoint(self, attempt: Attempt) -> None:
+        """A checkpoint is scored even if the code that should have made it no longer runs."""
+        exercise, probe = attempt.exercise, attempt.exercise.checkpoint
+        if probe is None or attempt.is_stub:
+            return
+        scored = self.checker.scored(exercise, probe, self.work.checkpoint)
+        if scored.credit and attempt.is_worthless:
+            self.review.append(f"The checkpoint earns marks, although {exercise.id} does not run.")
+        attempt.record_checkpoint(probe, scored)
 
     def _interpret(
         self, reply: dict[str, Any], case: Case | None, attempt: Attempt

@@ -16,9 +16,11 @@ from typing import Any
 import numpy as np
 
 from .. import course
-from ..course import Draw, Exercise, Extreme, Probe, Reference
+from ..course import Checkpoint, Draw, Exercise, Extreme, Probe, Reference
+from ..course.inputs import Array
 from ..errors import GradkitError, check_format
 from ..files import read_text
+from .capstone import draw_held_out
 from .cases import Case, draw_upstreams, generator, true_value
 from .codec import decode, encode
 from .observe import instantiate, observe_result, observe_rule, target
@@ -37,6 +39,7 @@ def needs_key(probe: Probe) -> bool:
 class AnswerKey:
     """`entries` holds an encoded (call, upstreams, expected) for each "exercise/probe".
 
+    For a capstone's checkpoint, a hidden key holds a sample of the held-out images instead.
     The public key answers for any probe that is not here, so `AnswerKey()` is the public key.
     """
 
@@ -45,12 +48,17 @@ class AnswerKey:
 
     @staticmethod
     def compute(solutions: Path, exercises: Iterable[Exercise], seed: int) -> AnswerKey:
+        exercises = list(exercises)
         entries = {
             _name(exercise, probe): encode(_solve(solutions, exercise, probe, seed))
             for exercise in exercises
             for probe in exercise.probes
             if needs_key(probe)
         }
+        for exercise in exercises:
+            if (probe := exercise.checkpoint) and seed != PUBLIC_SEED:
+                images = draw_held_out(solutions.parent, generator(exercise, probe, seed))
+                entries[_name(exercise, probe)] = encode(images)
         return AnswerKey(seed, json.loads(json.dumps(entries)))
 
     @staticmethod
@@ -77,6 +85,10 @@ class AnswerKey:
         call, upstreams, expected = decode(entry)
         value = true_value(exercise, probe, call) if upstreams else None
         return Case(exercise, probe, call, upstreams, expected, value)
+
+    def held_out(self, exercise: Exercise, probe: Checkpoint) -> list[Array] | None:
+        images: list[Array] | None = decode(self.entries.get(_name(exercise, probe)))
+        return images
 
 
 @cache

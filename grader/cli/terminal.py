@@ -35,6 +35,8 @@ def print_verdict(verdict: Verdict, explain: bool = True) -> None:
     say(heading, _COLOURS.get(verdict.status, "red"), bold=explain and not verdict.passed)
     if explain and not verdict.passed:
         say(wrapped(wording.explanation(verdict), "  ") + "\n")
+    elif explain and verdict.message:
+        say(wrapped(verdict.message, "  ") + "\n")
 
 
 def print_report(report: Report) -> None:
@@ -45,7 +47,8 @@ def print_report(report: Report) -> None:
             say(f"○ {progress.unit.name}: {len(progress.verdicts)} todo")
             continue
         for verdict in progress.verdicts:
-            print_verdict(verdict, explain=verdict.status != "todo" or len(report.exercises) == 1)
+            begun = verdict.status != "todo" or any(verdict.probes.values())
+            print_verdict(verdict, explain=begun or len(report.exercises) == 1)
     print_notes(report)
     say(f"{wording.summary(report)}.", bold=True)
 

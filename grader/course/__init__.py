@@ -3,10 +3,11 @@
 from .catalog import all_exercises, all_units, find_exercise, find_unit, select, with_needs
 from .inputs import Call, Draw, Wrt, call
 from .model import Exercise, Hints, Unit
-from .probes import Extreme, Gradient, Kink, Mistake, Probe, Property, Reference
+from .probes import Checkpoint, Extreme, Gradient, Kink, Mistake, Probe, Property, Reference
 
 __all__ = [
     "Call",
+    "Checkpoint",
     "Draw",
     "Exercise",
     "Extreme",

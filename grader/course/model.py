@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from .probes import Extreme, Gradient, Kink, Probe
+from .probes import Checkpoint, Extreme, Gradient, Kink, Probe
 
 Kind = Literal["backward", "function", "capstone"]
 
@@ -28,6 +28,7 @@ class Exercise:
         file: that file, relative to the workspace.
         needs: the exercises whose answers run when this one is checked.
         extra: nothing required depends on it.
+        capstone: one of its probes is a `Checkpoint`.
         patience: how many times the usual time limit it may take.
         unit: set by the unit that holds it.
     """
@@ -66,6 +67,15 @@ class Exercise:
         if self.capstone:
             return "capstone"
         return "backward" if isinstance(self.probes[0], Gradient | Kink | Extreme) else "function"
+
+    @property
+    def checkpoint(self) -> Checkpoint | None:
+        return next((probe for probe in self.probes if isinstance(probe, Checkpoint)), None)
+
+    @property
+    def code_probes(self) -> list[Probe]:
+        """The probes that run the student's code."""
+        return [probe for probe in self.probes if not isinstance(probe, Checkpoint)]
 
     @property
     def module(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from .inputs import Call, Draw
+from .inputs import Call, Draw, call
 
 
 class Mistake(Exception):
@@ -82,3 +82,21 @@ class Property(Probe):
     """
 
     holds: Callable[..., None]
+
+
+@dataclass(frozen=True)
+class Checkpoint(Probe):
+    """The capstone's trained weights, judged by their accuracy on test images. It has no inputs.
+
+    Attributes:
+        worst, overall: the accuracies that earn full credit. Below them, the credit falls in a
+            straight line to nothing at chance.
+        share: the part of the points that the checkpoint earns alone. The other probes divide
+            the rest, and the credit scales both parts.
+    """
+
+    draw: Callable[[Draw], Call] = lambda r: call()
+    _: KW_ONLY
+    worst: float
+    overall: float
+    share: float

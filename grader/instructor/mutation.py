@@ -41,11 +41,16 @@ class Outcome:
 def plan(
     clone: Clone, exercises: Iterable[Exercise], sample: int | None = None, seed: int = 0
 ) -> list[tuple[Exercise, Mutant]]:
-    """The mutants of these exercises, or a seeded sample of them."""
+    """The mutants of these exercises, or a seeded sample of them.
+
+    A capstone has none. It is judged by its checkpoint and not by its method, so another
+    learning rate or schedule is no error, and a mutant would leave the checkpoint as it was.
+    """
     sources = clone.solved_sources()
     planned = [
         (exercise, mutant)
         for exercise in exercises
+        if not exercise.capstone
         for region in regions(sources[exercise.file])
         if region.symbol == exercise.symbol
         for mutant in mutants(sources[exercise.file], region)

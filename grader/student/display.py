@@ -47,14 +47,14 @@ def finding_card(heading: str, text: str, passed: bool) -> Card:
 def verdict_card(verdict: Verdict, picture: bool = False) -> Card:
     heading = f"{wording.MARKS[verdict.status]} {verdict.id}: {wording.outcome(verdict)}"
     body = f"<b>{escape(heading)}</b>"
-    if not verdict.passed:
+    if verdict.message:
         body += _prose(verdict.message)
     if picture and verdict.status == "failed" and verdict.evidence:
         body += _picture(verdict.evidence)
     if verdict.output.strip():
         body += _prose("Your code printed:") + _listing(wording.printed(verdict))
     if verdict.passed:
-        return Card(_box(_GREEN, body), heading)
+        return Card(_box(_GREEN, body), f"{heading}\n{verdict.message}".strip())
     hint = f' · for a hint, run `hint("{verdict.id}", {verdict.hint})`' if verdict.hint else ""
     footer = wording.place(verdict) + hint
     body += f'<div style="opacity:0.8;font-size:0.92em">{_prose(footer)}</div>'

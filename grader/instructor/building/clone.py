@@ -6,7 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...checking.work import PACKAGE, read_sources
+from ...checking.capstone import HELD_OUT
+from ...checking.work import CHECKPOINT, PACKAGE, read_sources
 from ...course import all_exercises
 from ...errors import GradkitError
 from .skeleton import make_skeleton, regions
@@ -35,6 +36,15 @@ class Clone:
     def solved_sources(self) -> dict[str, str]:
         """The solutions' text, markers and all, under the skeleton's file names."""
         return read_sources(self.solutions)
+
+    def checkpoint(self) -> bytes:
+        """The checkpoint that the capstone's solution trained, which earns full marks."""
+        path = self.root / HELD_OUT / CHECKPOINT
+        if not path.is_file():
+            raise GradkitError(
+                f"{path} is missing. Run `python -m solutions.robust.train --out {path}`."
+            )
+        return path.read_bytes()
 
     def skeleton_sources(self, solved: Collection[str] = ()) -> dict[str, str]:
         """The skeleton's text, with the exercises in `solved` answered."""

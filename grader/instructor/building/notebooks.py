@@ -42,6 +42,7 @@ def make_notebook(unit: Unit, lesson: str, skeleton: Mapping[str, str]) -> str:
             f"lessons/{unit.name}.md needs exactly one %%exercise cell for each exercise of its "
             f"unit. Look at: {', '.join(sorted(odd)) or 'the repeated one'}."
         )
+    _require_test_cells(unit, cells)
     _assign_ids(cells)
     for cell in cells:
         cell["source"] = cell["source"].splitlines(keepends=True)
@@ -64,6 +65,8 @@ def _expand(unit: Unit, cell: Any, skeleton: Mapping[str, str]) -> Iterator[Cell
         yield _cell("code", SETUP, "setup")
     elif source.startswith("%%exercise"):
         yield from _exercise_cells(_asked_for(unit, source), skeleton)
+    elif capstones := [e for e in unit.exercises if e.capstone and source == _test(e)]:
+        yield _test_cell(capstones[0])
     else:
         yield _cell("code", source)
 
@@ -83,8 +86,28 @@ def _exercise_cells(exercise: Exercise, skeleton: Mapping[str, str]) -> Iterator
     yield _cell(
         "code", f"%%exercise {exercise.id}\n{stub}", cell_name(ANSWER, exercise.id), solution=True
     )
-    test = f'score("{exercise.id}")'
-    yield _cell("code", test, cell_name(TEST, exercise.id), grade=True, points=exercise.points)
+    if not exercise.capstone:  # Its lesson places that cell, after the one that trains.
+        yield _test_cell(exercise)
+
+
+def _test(exercise: Exercise) -> str:
+    return f'score("{exercise.id}")'
+
+
+def _test_cell(exercise: Exercise) -> Cell:
+    return _cell(
+        "code", _test(exercise), cell_name(TEST, exercise.id), grade=True, points=exercise.points
+    )
+
+
+def _require_test_cells(unit: Unit, cells: list[Cell]) -> None:
+    sources = [cell["source"] for cell in cells]
+    for exercise in unit.exercises:
+        if exercise.capstone and sources.count(_test(exercise)) != 1:
+            raise GradkitError(
+                f"lessons/{unit.name}.md needs exactly one cell of just `{_test(exercise)}`, "
+                "after the cell that saves the checkpoint."
+            )
 
 
 def _with_listings(unit: Unit, markdown: str, skeleton: Mapping[str, str]) -> str:

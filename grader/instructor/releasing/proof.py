@@ -26,7 +26,8 @@ def prove_marks(files: Mapping[str, bytes], clone: Clone, sealed: Sealed) -> Non
     }
     stubs = checker.check(sealed.prepare(Work(handed_out)), asked)
     _refuse("The stubs earn marks", [v for v in stubs.exercises if v.passed or v.score])
-    solved = Work(clone.skeleton_sources([exercise.id for exercise in all_exercises()]))
+    checkpoint = clone.checkpoint() if any(exercise.capstone for exercise in asked) else None
+    solved = Work(clone.skeleton_sources([exercise.id for exercise in all_exercises()]), checkpoint)
     solutions = checker.check(sealed.prepare(solved), asked)
     _refuse("The solutions lose marks", [v for v in solutions.exercises if not v.passed])
 
