@@ -19,14 +19,14 @@ def clip_grad_norm(params: Tensor | Iterable[Tensor], max_norm: float) -> float:
     if not max_norm > 0:
         raise ValueError(f"clip_grad_norm: max_norm must be above 0, not {max_norm}")
     params = as_list(params)
-    # BEGIN SOLUTION
+    ### BEGIN SOLUTION
     grads = [p.grad for p in params if p.grad is not None]
     norm = math.sqrt(sum(float(np.vdot(g, g)) for g in grads))
     if norm > max_norm:
         for g in grads:
             g *= max_norm / (norm + 1e-6)
     return norm
-    # END SOLUTION
+    ### END SOLUTION
 
 
 def clip_grad_value(params: Tensor | Iterable[Tensor], clip_value: float) -> None:
@@ -34,8 +34,8 @@ def clip_grad_value(params: Tensor | Iterable[Tensor], clip_value: float) -> Non
     if not clip_value >= 0:
         raise ValueError(f"clip_grad_value: clip_value must be 0 or more, not {clip_value}")
     params = as_list(params)
-    # BEGIN SOLUTION
+    ### BEGIN SOLUTION
     for p in params:
         if p.grad is not None:
             np.clip(p.grad, -clip_value, clip_value, out=p.grad)
-    # END SOLUTION
+    ### END SOLUTION

@@ -1,0 +1,212 @@
+"""Probes for an optimizer. They set `.grad` by hand, and look only at how the parameters move."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from .inputs import Array, Call, Draw, call
+from .probes import Mistake, Probe, Reference
+
+_RESULT = "The result is how far the parameter has moved since the start."
+_UNTIL = {
+    "weight_decay": "weight decay is on",
+    "momentum": "momentum is on",
+    "centered": "centered is on",
+    "eps": "eps is large",
+    "betas": "the betas leave their defaults",
+}
+
+
+def _step(optimizer: Any, params: list[Any], gradients: Iterable[Array | None]) -> None:
+    """One step, with each parameter's gradient written into the array that it already has."""
+    given = list(zip(params, gradients, strict=True))
+    for p, g in given:
+        if g is None or p.grad is None:
+            p.grad = None if g is None else g.copy()
+        else:
+            p.grad[...] = g
+    optimizer.step()
+    if not all(p.grad is None if g is None else np.array_equal(p.grad, g) for p, g in given):
+        raise Mistake(
+            "Your step changed `.grad`, which its caller may still need. `g` is that very array, "
+            "and `+=` or `*=` writes into it, under any name: make a new one instead.",
+            "mutates-input",
+        )
+
+
+def _afresh(optimizer: Any, params: list[Any], gradients: Iterable[Array | None]) -> None:
+    """One step as a training loop takes it, with new gradient arrays."""
+    optimizer.zero_grad()
+    _step(optimizer, params, gradients)
+
+
+@dataclass(frozen=True)
+class OptimizerProbes:
+    """The probes for `autograd.optim.<name>`.
+
+    Attributes:
+        settings: for each setting but the rate, a value that is not its default.
+        steps: enough of them to reach every branch of the rule.
+        base: settings for every probe that does not give its own.
+    """
+
+    name: str
+    settings: dict[str, Any]
+    steps: int = 4
+    base: dict[str, Any] = field(default_factory=dict)
+
+    def __call__(self, *special: Probe) -> list[Probe]:
+        """The whole list, with any `special` probes after those for single settings."""
+        return [*self._basics(), *self._settings(), *special, *self._bookkeeping()]
+
+    def probe(self, label: str, draw: Any, run: Any, until: str, advice: str = "") -> Probe:
+        """A probe whose `run` gives the distance moved after each step."""
+        advice = f"{advice} {_RESULT}".strip()
+        return Reference(label, draw, run=run, until=until, advice=advice, atol=1e-11)
+
+    def one(self, label: str, until: str, advice: str = "", **settings: Any) -> Probe:
+        """A single parameter under these settings."""
+        return self.probe(label, lambda r: self._draw(r, **settings), self.alone, until, advice)
+
+    def alone(self, ag: Any, start: Array, gradients: Array, **settings: Any) -> dict[str, Array]:
+        """Feed one parameter a row of `gradients` per step."""
+        return self._follow(ag, start, gradients, settings)
+
+    def _basics(self) -> Iterator[Probe]:
+        def draw(r: Draw, scale: Any = 1, steps: int = self.steps) -> Call:
+            return call(r.nonzero(2), r.nonzero(steps, 2) * scale, **self._with())
+
+        def with_zeros(r: Draw) -> Call:
+            scale = np.ones((self.steps, 2))
+            scale[0, 0] = scale[2] = 0
+            return draw(r, scale)
+
+        # Loose enough that a misplaced eps is left for the next probe to name.
+        yield Reference(
+            "plain", lambda r: draw(r, steps=8), run=self.alone, advice=_RESULT, atol=1e-5
+        )
+        eps = "At this size eps matters: where exactly is it added?" * ("eps" in self.settings)
+        small = "the gradients are about 1e-4"
+        yield self.probe("small gradients", lambda r: draw(r, 1e-4), self.alone, small, eps)
+        yield self.probe("zero gradient", with_zeros, self.alone, "a gradient is exactly 0")
+
+    def _settings(self) -> Iterator[Probe]:
+        for name, value in self.settings.items():
+            until = _UNTIL.get(name, f"{name} is {value}")
+            yield self.one(name.replace("_", " "), until, "", **{name: value})
+        yield self.one("all settings", "the settings are used together", **self.settings)
+
+    def _bookkeeping(self) -> Iterator[Probe]:
+        def single(r: Draw) -> Call:
+            return self._draw(r, **self.settings)
+
+        def pair(r: Draw, **settings: Any) -> Call:
+            grads = r.nonzero(2, self.steps, 2)
+            return call(r.nonzero(2), r.nonzero(2), *grads, **self._with(**settings))
+
+        yield self.probe(
+            "reused gradient array",
+            # Weight decay would make a new array, and so hide the mistake.
+            lambda r: self._draw(r, **self.settings | {"weight_decay": 0}),
+            self._reusing,
+            "each new gradient is written into the old `.grad` array",
+            "Is something in your state that very array, and not a copy?",
+        )
+        yield self.probe(
+            "changing rate",
+            lambda r: call(*single(r).args, r.uniform(0.05, 0.3, self.steps), **self.settings),
+            self._scheduled,
+            "the rate in `param_groups` changes between steps",
+            "Read the rate afresh at every step, and keep it out of what you store.",
+        )
+        yield self.probe(
+            "two parameters",
+            lambda r: pair(r, **self.settings),
+            self._together,
+            "there are two parameters",
+            "Each must move, and needs a memory of its own: `state`, not `self`.",
+        )
+        yield self.probe(
+            "missing gradient",
+            lambda r: pair(r, a_has_no_grad_on_steps=(1, 3), **self.settings),
+            self._together,
+            "a parameter has no gradient on some steps",
+            "Such a step must not count for that parameter, nor stop the others.",
+        )
+        yield self.probe(
+            "groups",
+            lambda r: pair(r, b_has_own_group={"lr": 0.037, **self.settings}),
+            self._together,
+            "two groups have different settings",
+            "Read every setting from the parameter's own group.",
+        )
+        yield Reference(
+            "float32",
+            single,
+            run=self._in_float32,
+            until="the parameter is float32",
+            advice="np.zeros makes float64, and arithmetic takes the wider type.",
+        )
+
+    def _draw(self, r: Draw, **settings: Any) -> Call:
+        return call(r.nonzero(2), r.nonzero(self.steps, 2), **self._with(**settings))
+
+    def _with(self, **settings: Any) -> dict[str, Any]:
+        return {"lr": 0.1, **self.base, **settings}
+
+    def _make(self, ag: Any, params: list[Any], settings: dict[str, Any]) -> Any:
+        return getattr(ag.optim, self.name)(params, **settings)
+
+    def _follow(
+        self,
+        ag: Any,
+        start: Array,
+        gradients: Array,
+        settings: dict[str, Any],
+        step: Any = _afresh,
+        rates: Array | None = None,
+    ) -> dict[str, Array]:
+        p = ag.Tensor(start.copy(), requires_grad=True)
+        optimizer, moved = self._make(ag, [p], settings), {}
+        for i, g in enumerate(gradients):
+            if rates is not None:
+                optimizer.param_groups[0]["lr"] = float(rates[i])
+            step(optimizer, [p], [g])
+            moved[f"step {i + 1}"] = p.data - start
+        return moved
+
+    def _reusing(self, ag: Any, start: Array, gradients: Array, **settings: Any) -> Any:
+        return self._follow(ag, start, gradients, settings, step=_step)
+
+    def _scheduled(
+        self, ag: Any, start: Array, gradients: Array, rates: Array, **settings: Any
+    ) -> Any:
+        return self._follow(ag, start, gradients, settings, rates=rates)
+
+    def _together(
+        self,
+        ag: Any,
+        a: Array,
+        b: Array,
+        a_gradients: Array,
+        b_gradients: Array,
+        a_has_no_grad_on_steps: tuple[int, ...] = (),
+        b_has_own_group: dict[str, Any] | None = None,
+        **settings: Any,
+    ) -> Any:
+        p, q = (ag.Tensor(start.copy(), requires_grad=True) for start in (a, b))
+        groups = [{"params": [p]}, {"params": [q], **b_has_own_group}] if b_has_own_group else None
+        optimizer, moved = self._make(ag, groups or [p, q], settings), {}
+        for step, (da, db) in enumerate(zip(a_gradients, b_gradients, strict=True), 1):
+            _afresh(optimizer, [p, q], [None if step in a_has_no_grad_on_steps else da, db])
+            moved[f"step {step}"] = {"parameter a": p.data - a, "parameter b": q.data - b}
+        return moved
+
+    def _in_float32(self, ag: Any, start: Array, gradients: Array, **settings: Any) -> Any:
+        p = ag.Tensor(start.astype(np.float32), requires_grad=True)
+        optimizer = self._make(ag, [p], settings)
+        for g in gradients:
+            _afresh(optimizer, [p], [g.astype(np.float32)])
+        return {"the parameter's dtype": str(p.data.dtype)}
