@@ -14,26 +14,20 @@ def warmup_lr(step: int, base_lr: float, warmup: int) -> float:
     of 0 the rate is `base_lr` from the start.
     """
     _at_least(0, step=step, warmup=warmup)
-    # BEGIN SOLUTION
-    return base_lr * (step + 1) / warmup if step < warmup else base_lr
-    # END SOLUTION
+    raise NotImplementedError("warmup_lr")
 
 
 def step_lr(step: int, base_lr: float, step_size: int, gamma: float = 0.1) -> float:
     """`base_lr` for the first `step_size` steps, and `gamma` times as much after each such span."""
     _at_least(0, step=step)
     _at_least(1, step_size=step_size)
-    # BEGIN SOLUTION
-    return base_lr * gamma ** (step // step_size)
-    # END SOLUTION
+    raise NotImplementedError("step_lr")
 
 
 def exponential_lr(step: int, base_lr: float, gamma: float = 0.99) -> float:
     """`base_lr` at step 0, and at each later step `gamma` times the rate of the one before."""
     _at_least(0, step=step)
-    # BEGIN SOLUTION
-    return base_lr * gamma**step
-    # END SOLUTION
+    raise NotImplementedError("exponential_lr")
 
 
 def polynomial_lr(
@@ -48,10 +42,7 @@ def polynomial_lr(
     _at_least(1, total=total)
     if not power > 0:
         raise ValueError(f"power must be above 0, not {power}")
-    # BEGIN SOLUTION
-    remaining = max(1 - step / total, 0)
-    return min_lr + (base_lr - min_lr) * remaining**power
-    # END SOLUTION
+    raise NotImplementedError("polynomial_lr")
 
 
 def cosine_lr(step: int, base_lr: float, total: int, warmup: int = 0, min_lr: float = 0.0) -> float:
@@ -64,14 +55,7 @@ def cosine_lr(step: int, base_lr: float, total: int, warmup: int = 0, min_lr: fl
     _at_least(0, step=step, warmup=warmup)
     if total < warmup:
         raise ValueError(f"total counts the warm-up too, but total={total} and warmup={warmup}")
-    # BEGIN SOLUTION
-    if step < warmup:
-        return warmup_lr(step, base_lr, warmup)
-    if step >= total:
-        return min_lr
-    progress = (step - warmup) / (total - warmup)
-    return min_lr + (base_lr - min_lr) * (1 + math.cos(math.pi * progress)) / 2
-    # END SOLUTION
+    raise NotImplementedError("cosine_lr")
 
 
 def cosine_restart_lr(
@@ -84,12 +68,7 @@ def cosine_restart_lr(
     """
     _at_least(0, step=step)
     _at_least(1, period=period, t_mult=t_mult)
-    # BEGIN SOLUTION
-    while t_mult > 1 and step >= period:
-        step -= period
-        period *= t_mult
-    return cosine_lr(step % period, base_lr, period, min_lr=min_lr)
-    # END SOLUTION
+    raise NotImplementedError("cosine_restart_lr")
 
 
 def update_averages(ema: Array, weights: Array, step: int, max_decay: float = 0.9999) -> Array:
@@ -105,11 +84,7 @@ def update_averages(ema: Array, weights: Array, step: int, max_decay: float = 0.
         raise TypeError("ema and weights must be NumPy arrays: a Tensor's array is `.data`")
     if ema.shape != weights.shape:
         raise ValueError(f"ema has shape {ema.shape}, but weights has shape {weights.shape}")
-    # BEGIN SOLUTION
-    decay = min((1 + step) / (10 + step), max_decay)
-    ema += (1 - decay) * (weights - ema)
-    return ema
-    # END SOLUTION
+    raise NotImplementedError("update_averages")
 
 
 def _at_least(least: int, **arguments: float) -> None:

@@ -19,7 +19,7 @@ class Adam(Optimizer):
         super().__init__(params, lr=lr, betas=betas, eps=eps, weight_decay=weight_decay)
 
     def step(self) -> None:
-        """Move each parameter that has a gradient, and leave `.grad` as it was.
+        """Move each parameter, keeping its dtype. Neither change `g` nor keep it: it is `p.grad`.
 
         Settings: lr, betas (a pair: for the gradient, then for its square), eps, weight_decay.
 
@@ -28,17 +28,7 @@ class Adam(Optimizer):
         corrected mean square.
         """
         for p, g, group, state in self.with_gradients():
-            # BEGIN SOLUTION
-            if not state:
-                state.update(t=0, m=0, v=0)
-            beta1, beta2 = group["betas"]
-            g = g + group["weight_decay"] * p.data
-            t = state["t"] = state["t"] + 1
-            m = state["m"] = beta1 * state["m"] + (1 - beta1) * g
-            v = state["v"] = beta2 * state["v"] + (1 - beta2) * g**2
-            m_hat, v_hat = m / (1 - beta1**t), v / (1 - beta2**t)
-            p.data -= group["lr"] * m_hat / (np.sqrt(v_hat) + group["eps"])
-            # END SOLUTION
+            raise NotImplementedError("Adam.step")
 
 
 class AdamW(Optimizer):
@@ -55,7 +45,7 @@ class AdamW(Optimizer):
         super().__init__(params, lr=lr, betas=betas, eps=eps, weight_decay=weight_decay)
 
     def step(self) -> None:
-        """Move each parameter that has a gradient, and leave `.grad` as it was.
+        """Move each parameter, keeping its dtype. Neither change `g` nor keep it: it is `p.grad`.
 
         Settings: lr, betas, eps, weight_decay.
 
@@ -63,24 +53,4 @@ class AdamW(Optimizer):
         with no weight decay: the averages see the gradient alone.
         """
         for p, g, group, state in self.with_gradients():
-            # BEGIN SOLUTION
-            if not state:
-                state.update(t=0, m=np.zeros_like(p.data), v=np.zeros_like(p.data))
-            state["t"] += 1
-            t, m, v = state["t"], state["m"], state["v"]
-            lr, (beta1, beta2) = group["lr"], group["betas"]
-            # In place, through one scratch array: on a large model, memory traffic is the cost.
-            work = np.empty_like(m)
-            m *= beta1
-            m += np.multiply(g, 1 - beta1, out=work)
-            v *= beta2
-            v += np.multiply(np.square(g, out=work), 1 - beta2, out=work)
-            # The bias corrections are numbers, so they are folded into eps and the rate.
-            root = (1 - beta2**t) ** 0.5
-            np.sqrt(v, out=work)
-            work += group["eps"] * root
-            np.divide(m, work, out=work)
-            work *= lr * root / (1 - beta1**t)
-            p.data *= 1 - lr * group["weight_decay"]
-            p.data -= work
-            # END SOLUTION
+            raise NotImplementedError("AdamW.step")

@@ -27,7 +27,7 @@ class SGD(Optimizer):
         )
 
     def step(self) -> None:
-        """Move each parameter that has a gradient, and leave `.grad` as it was.
+        """Move each parameter, keeping its dtype. Neither change `g` nor keep it: it is `p.grad`.
 
         Settings: lr, momentum, dampening, weight_decay, nesterov.
 
@@ -36,17 +36,7 @@ class SGD(Optimizer):
         enter it with weight 1 − dampening. The rate scales the move and is no part of the velocity.
         """
         for p, g, group, state in self.with_gradients():
-            # BEGIN SOLUTION
-            momentum = group["momentum"]
-            g = g + group["weight_decay"] * p.data
-            if momentum:
-                velocity = g
-                if state:
-                    velocity = momentum * state["velocity"] + (1 - group["dampening"]) * g
-                state["velocity"] = velocity
-                g = g + momentum * velocity if group["nesterov"] else velocity
-            p.data -= group["lr"] * g
-            # END SOLUTION
+            raise NotImplementedError("SGD.step")
 
 
 class Adagrad(Optimizer):
@@ -71,7 +61,7 @@ class Adagrad(Optimizer):
         )
 
     def step(self) -> None:
-        """Move each parameter that has a gradient, and leave `.grad` as it was.
+        """Move each parameter, keeping its dtype. Neither change `g` nor keep it: it is `p.grad`.
 
         Settings: lr, lr_decay, weight_decay, initial_accumulator_value, eps.
 
@@ -80,15 +70,7 @@ class Adagrad(Optimizer):
         divided by 1 + k·lr_decay.
         """
         for p, g, group, state in self.with_gradients():
-            # BEGIN SOLUTION
-            if not state:
-                state.update(moves=0, squares=group["initial_accumulator_value"])
-            g = g + group["weight_decay"] * p.data
-            state["squares"] = state["squares"] + g**2
-            lr = group["lr"] / (1 + state["moves"] * group["lr_decay"])
-            p.data -= lr * g / (np.sqrt(state["squares"]) + group["eps"])
-            state["moves"] += 1
-            # END SOLUTION
+            raise NotImplementedError("Adagrad.step")
 
 
 class RMSprop(Optimizer):
@@ -115,7 +97,7 @@ class RMSprop(Optimizer):
         )
 
     def step(self) -> None:
-        """Move each parameter that has a gradient, and leave `.grad` as it was.
+        """Move each parameter, keeping its dtype. Neither change `g` nor keep it: it is `p.grad`.
 
         Settings: lr, alpha, eps, weight_decay, momentum, centered.
 
@@ -125,16 +107,4 @@ class RMSprop(Optimizer):
         before the rate is applied.
         """
         for p, g, group, state in self.with_gradients():
-            # BEGIN SOLUTION
-            if not state:
-                state.update(mean=0, square=0, velocity=0)
-            alpha = group["alpha"]
-            g = g + group["weight_decay"] * p.data
-            spread = state["square"] = alpha * state["square"] + (1 - alpha) * g**2
-            if group["centered"]:
-                state["mean"] = alpha * state["mean"] + (1 - alpha) * g
-                spread = spread - state["mean"] ** 2
-            scaled = g / (np.sqrt(spread) + group["eps"])
-            state["velocity"] = group["momentum"] * state["velocity"] + scaled
-            p.data -= group["lr"] * state["velocity"]
-            # END SOLUTION
+            raise NotImplementedError("RMSprop.step")

@@ -19,14 +19,7 @@ def clip_grad_norm(params: Tensor | Iterable[Tensor], max_norm: float) -> float:
     if not max_norm > 0:
         raise ValueError(f"clip_grad_norm: max_norm must be above 0, not {max_norm}")
     params = as_list(params)
-    # BEGIN SOLUTION
-    grads = [p.grad for p in params if p.grad is not None]
-    norm = math.sqrt(sum(float(np.vdot(g, g)) for g in grads))
-    if norm > max_norm:
-        for g in grads:
-            g *= max_norm / (norm + 1e-6)
-    return norm
-    # END SOLUTION
+    raise NotImplementedError("clip_grad_norm")
 
 
 def clip_grad_value(params: Tensor | Iterable[Tensor], clip_value: float) -> None:
@@ -34,8 +27,4 @@ def clip_grad_value(params: Tensor | Iterable[Tensor], clip_value: float) -> Non
     if not clip_value >= 0:
         raise ValueError(f"clip_grad_value: clip_value must be 0 or more, not {clip_value}")
     params = as_list(params)
-    # BEGIN SOLUTION
-    for p in params:
-        if p.grad is not None:
-            np.clip(p.grad, -clip_value, clip_value, out=p.grad)
-    # END SOLUTION
+    raise NotImplementedError("clip_grad_value")

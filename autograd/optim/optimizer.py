@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from ..arrays import Array
 from ..engine import Tensor
 
@@ -86,10 +88,12 @@ def as_list(params: Tensor | Iterable[Tensor]) -> list[Tensor]:
 def _check_setting(name: str, group: Group) -> None:
     value = group[name]
     if name == "betas":
-        if len(value) != 2 or not all(0 <= beta < 1 for beta in value):
+        if np.shape(value) != (2,) or not all(0 <= beta < 1 for beta in value):
             raise ValueError(f"betas must be two numbers in [0, 1), not {value}")
     elif name == "nesterov":
         if value and (group["momentum"] == 0 or group["dampening"] != 0):
             raise ValueError("nesterov needs a momentum above 0 and a dampening of 0")
+    elif name == "alpha" and not 0 <= value < 1:
+        raise ValueError(f"alpha must be in [0, 1), not {value}")
     elif not value >= 0:
         raise ValueError(f"{name} must be 0 or more, not {value}")

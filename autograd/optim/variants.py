@@ -19,7 +19,7 @@ class Adamax(Optimizer):
         super().__init__(params, lr=lr, betas=betas, eps=eps, weight_decay=weight_decay)
 
     def step(self) -> None:
-        """Move each parameter that has a gradient, and leave `.grad` as it was.
+        """Move each parameter, keeping its dtype. Neither change `g` nor keep it: it is `p.grad`.
 
         Settings: lr, betas, eps, weight_decay (an L2 penalty).
 
@@ -27,16 +27,7 @@ class Adamax(Optimizer):
         larger of β₂ times itself and |g| + eps. It needs no correction for bias.
         """
         for p, g, group, state in self.with_gradients():
-            # BEGIN SOLUTION
-            if not state:
-                state.update(t=0, m=0, peak=0)
-            beta1, beta2 = group["betas"]
-            g = g + group["weight_decay"] * p.data
-            t = state["t"] = state["t"] + 1
-            m = state["m"] = beta1 * state["m"] + (1 - beta1) * g
-            peak = state["peak"] = np.maximum(beta2 * state["peak"], np.abs(g) + group["eps"])
-            p.data -= group["lr"] * m / (1 - beta1**t) / peak
-            # END SOLUTION
+            raise NotImplementedError("Adamax.step")
 
 
 class NAdam(Optimizer):
@@ -61,7 +52,7 @@ class NAdam(Optimizer):
         )
 
     def step(self) -> None:
-        """Move each parameter that has a gradient, and leave `.grad` as it was.
+        """Move each parameter, keeping its dtype. Neither change `g` nor keep it: it is `p.grad`.
 
         Settings: lr, betas, eps, weight_decay (an L2 penalty), momentum_decay.
 
@@ -71,21 +62,7 @@ class NAdam(Optimizer):
         and weight (1 − μ(t))/(1 − Π(t)) to the gradient itself.
         """
         for p, g, group, state in self.with_gradients():
-            # BEGIN SOLUTION
-            if not state:
-                state.update(t=0, m=0, v=0, product=1)
-            beta1, beta2 = group["betas"]
-            g = g + group["weight_decay"] * p.data
-            t = state["t"] = state["t"] + 1
-            m = state["m"] = beta1 * state["m"] + (1 - beta1) * g
-            v = state["v"] = beta2 * state["v"] + (1 - beta2) * g**2
-            mu, mu_next = (
-                beta1 * (1 - 0.5 * 0.96 ** (k * group["momentum_decay"])) for k in (t, t + 1)
-            )
-            product = state["product"] = state["product"] * mu
-            ahead = mu_next / (1 - product * mu_next) * m + (1 - mu) / (1 - product) * g
-            p.data -= group["lr"] * ahead / (np.sqrt(v / (1 - beta2**t)) + group["eps"])
-            # END SOLUTION
+            raise NotImplementedError("NAdam.step")
 
 
 class RAdam(Optimizer):
@@ -102,7 +79,7 @@ class RAdam(Optimizer):
         super().__init__(params, lr=lr, betas=betas, eps=eps, weight_decay=weight_decay)
 
     def step(self) -> None:
-        """Move each parameter that has a gradient, and leave `.grad` as it was.
+        """Move each parameter, keeping its dtype. Neither change `g` nor keep it: it is `p.grad`.
 
         Settings: lr, betas, eps, weight_decay (an L2 penalty).
 
@@ -113,22 +90,7 @@ class RAdam(Optimizer):
         to the root of the uncorrected mean square, and that sum is then corrected for bias.
         """
         for p, g, group, state in self.with_gradients():
-            # BEGIN SOLUTION
-            if not state:
-                state.update(t=0, m=0, v=0)
-            beta1, beta2 = group["betas"]
-            g = g + group["weight_decay"] * p.data
-            t = state["t"] = state["t"] + 1
-            m = state["m"] = beta1 * state["m"] + (1 - beta1) * g
-            v = state["v"] = beta2 * state["v"] + (1 - beta2) * g**2
-            move = m / (1 - beta1**t)
-            limit = 2 / (1 - beta2) - 1
-            rho = limit - 2 * t * beta2**t / (1 - beta2**t)
-            if rho > 5:
-                r = ((rho - 4) * (rho - 2) * limit / ((limit - 4) * (limit - 2) * rho)) ** 0.5
-                move = move * r * (1 - beta2**t) ** 0.5 / (np.sqrt(v) + group["eps"])
-            p.data -= group["lr"] * move
-            # END SOLUTION
+            raise NotImplementedError("RAdam.step")
 
 
 class Lion(Optimizer):
@@ -144,7 +106,7 @@ class Lion(Optimizer):
         super().__init__(params, lr=lr, betas=betas, weight_decay=weight_decay)
 
     def step(self) -> None:
-        """Move each parameter that has a gradient, and leave `.grad` as it was.
+        """Move each parameter, keeping its dtype. Neither change `g` nor keep it: it is `p.grad`.
 
         Settings: lr, betas, weight_decay (decoupled, as in AdamW).
 
@@ -153,13 +115,7 @@ class Lion(Optimizer):
         of 0 is 0. Only then does the average take in the gradient, keeping β₂ of its past.
         """
         for p, g, group, state in self.with_gradients():
-            # BEGIN SOLUTION
-            lr, (beta1, beta2) = group["lr"], group["betas"]
-            m = state.get("m", 0)
-            p.data *= 1 - lr * group["weight_decay"]
-            p.data -= lr * np.sign(beta1 * m + (1 - beta1) * g)
-            state["m"] = beta2 * m + (1 - beta2) * g
-            # END SOLUTION
+            raise NotImplementedError("Lion.step")
 
 
 class AdaBelief(Optimizer):
@@ -176,7 +132,7 @@ class AdaBelief(Optimizer):
         super().__init__(params, lr=lr, betas=betas, eps=eps, weight_decay=weight_decay)
 
     def step(self) -> None:
-        """Move each parameter that has a gradient, and leave `.grad` as it was.
+        """Move each parameter, keeping its dtype. Neither change `g` nor keep it: it is `p.grad`.
 
         Settings: lr, betas, eps, weight_decay (decoupled, as in AdamW).
 
@@ -185,13 +141,4 @@ class AdaBelief(Optimizer):
         stored second average at every step, and to the square root as in Adam.
         """
         for p, g, group, state in self.with_gradients():
-            # BEGIN SOLUTION
-            if not state:
-                state.update(t=0, m=0, s=0)
-            lr, (beta1, beta2), eps = group["lr"], group["betas"], group["eps"]
-            t = state["t"] = state["t"] + 1
-            m = state["m"] = beta1 * state["m"] + (1 - beta1) * g
-            s = state["s"] = beta2 * state["s"] + (1 - beta2) * (g - m) ** 2 + eps
-            p.data *= 1 - lr * group["weight_decay"]
-            p.data -= lr * m / (1 - beta1**t) / (np.sqrt(s / (1 - beta2**t)) + eps)
-            # END SOLUTION
+            raise NotImplementedError("AdaBelief.step")

@@ -8,3 +8,4 @@ from .init import kaiming_normal, xavier_uniform
 from .linear import Embedding, Linear
 from .module import Module, Parameter
 from .normalization import BatchNorm1d, BatchNorm2d, GroupNorm, LayerNorm, RMSNorm
+from .recurrent import LSTM

@@ -37,6 +37,20 @@ from .losses import (
     softmax,
 )
 from .normalization import batchnorm, batchnorm2d, groupnorm2d, layernorm, rms_norm
+from .ragged import (
+    gather_add,
+    pad_sequences,
+    position_encode,
+    reduce_first,
+    reduce_last,
+    reduce_max,
+    reduce_mean,
+    reduce_sum,
+    scatter_add,
+    seq2col,
+    softmax_sequences,
+)
+from .recurrent import gru_cell, lstm, lstm_cell
 from .reductions import cumsum, logsumexp, max, mean, min, std, sum, var
 from .regularization import dropout
 from .shapes import concat, embedding, getitem, matmul, reshape, stack, transpose
