@@ -220,5 +220,6 @@ class _Canvas:
 
     def loose_end(self, place: Point, side: int) -> None:
         """Dots that say that the graph goes on to the left (-1) or the right (1)."""
-        x, y = place[0] + side * self.half[0], place[1] + 0.6 * self.half[1]
-        self.ax.plot([x, x + side * (0.55 - self.half[0])], [y, y], ":", color=_EDGE)
+        x, y = place[0] + side * self.half[0], place[1] + self.half[1] / 2
+        end = x + side * (0.5 - self.half[0]), y + self.half[1]
+        self.ax.plot([x, end[0]], [y, end[1]], ":", color=_EDGE)

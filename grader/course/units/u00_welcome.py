@@ -9,13 +9,18 @@ from .. import Exercise, Gradient, Hints, Reference, Unit, Wrt, call
 from ..inputs import Array
 
 
-def _waves(ag: ModuleType, x: Array, **step: float) -> Any:
-    return ag.numerical_gradient(lambda v: np.sum(np.sin(v)), x, **step)
+def _waves(ag: ModuleType, x: Array) -> Any:
+    return ag.numerical_gradient(lambda v: np.sum(np.sin(v)), x)
 
 
 def _bowl(ag: ModuleType, x: Array, h: float) -> Any:
     """A quadratic, on which central differences are exact whatever the step."""
     return ag.numerical_gradient(lambda v: np.sum(v * v), x, h)
+
+
+def _cubes(ag: ModuleType, x: Array, h: float) -> Any:
+    """Here a central difference is too large by h², which shows the step that was taken."""
+    return ag.numerical_gradient(lambda v: np.sum(v**3), x, h)
 
 
 def _product(ag: ModuleType, x: Array, h: float) -> Any:
@@ -77,8 +82,8 @@ NUMERICAL_GRADIENT = Exercise(
         ),
         Reference(
             "step",
-            lambda r: call(r.spread(-1.2, 1.2, 3), h=0.5),
-            run=_waves,
+            lambda r: call(r.spread(0.5, 2.5, 3), h=0.5),
+            run=_cubes,
             until="the step is as large as 0.5",
             advice="Each element moves by the whole of the caller's h, once up and once down.",
         ),

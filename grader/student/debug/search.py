@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...checking.failure import Failure, number, position
+from ...course import all_exercises
 from ...course.inputs import Array
 from ..graph import op_name, users_of
 from .judge import judge
@@ -63,7 +64,8 @@ class Search:
         if failure is None:
             self.checked += 1
             return True
-        if failure.code == "value" and (arrays := loose_arrays(node)):
+        is_own = all(exercise.id != op_name(node) for exercise in all_exercises())
+        if is_own and (arrays := loose_arrays(node)):
             caveat = f"The measurement holds {', '.join(arrays)} constant."
             failure = Failure(f"{failure.cause} {caveat}", failure.code, failure.detail)
         raise Fault(node, f"The rule of {op_name(node)} is wrong", failure, _rule_place(node))
