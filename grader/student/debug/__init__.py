@@ -94,8 +94,7 @@ def check_gradient(op: Callable[..., Any], /, *inputs: Any, **settings: Any) -> 
     rule of its own, or any function that is made of ops.
     """
     own, search = OwnOp(op, inputs, settings), Search({})
-    with np.errstate(all="ignore"):
-        out = own.output()
+    out = own.output()
 
     def look() -> None:
         search.run(out, search.rng.uniform(0.5, 1.5, out.shape).astype(out.dtype))

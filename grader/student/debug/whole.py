@@ -60,7 +60,7 @@ class OwnOp:
         settings = {k: v if is_tensor(v) else deepcopy(v) for k, v in self.settings.items()}
         # In a context of its own, the graph is recorded even under no_grad.
         with same_dice():
-            return Context().run(self.op, *args, **settings)
+            return Context().run(np.errstate(all="ignore")(self.op), *args, **settings)
 
     def _as_one_node(self, *tensors: Any) -> Any:
         out = self._run(tensors)
