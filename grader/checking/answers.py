@@ -22,6 +22,10 @@ def find_definition(text: str, symbol: str) -> str | None:
 
 def is_stub(definition: str, exercise: Exercise) -> bool:
     """Whether the definition is unanswered. The syntax tree decides: nbgrader rewrites stubs."""
+    if "NotImplementedError" not in definition:
+        return False
+    if definition == find_definition(skeleton_text(exercise.file), exercise.symbol):
+        return True
     try:
         function = parse(definition).body[0]
     except (SyntaxError, IndexError):

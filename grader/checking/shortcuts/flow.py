@@ -16,6 +16,7 @@ from ..work import skeleton_text
 
 _UNKNOWN = ast.Constant(None)
 _DEEPEST = 8
+_BINDERS = (ast.stmt, ast.Call, ast.Lambda, ast.NamedExpr, ast.comprehension)
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -47,7 +48,7 @@ class Flow:
             if isinstance(start, ast.FunctionDef):
                 waiting += _results(start)
                 continue
-            for node in ast.walk(start):
+            for node in (node for node in ast.walk(start) if isinstance(node, ast.expr)):
                 yield as_operator(node)
                 if (name := _name_of(node)) and name not in seen:
                     seen.add(name)
@@ -84,7 +85,7 @@ class Flow:
 
     def _learn(self, root: ast.AST, with_defaults: bool = True) -> None:
         """An op's own arguments are the caller's to choose, whatever their defaults."""
-        for node in ast.walk(root):
+        for node in (node for node in ast.walk(root) if isinstance(node, _BINDERS)):
             for name, meaning in _bindings(node):
                 self._bound[name].append(meaning)
             if isinstance(node, ast.FunctionDef | ast.Lambda):
