@@ -7,8 +7,10 @@ skeleton's stands in, so that other exercises can still use its forward pass.
 import __future__
 
 import ast
+import marshal
 import re
 import sys
+from binascii import a2b_base64, b2a_base64
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from importlib import import_module
@@ -32,12 +34,16 @@ class StudentImporter(MetaPathFinder, Loader):
     def __init__(self, workspace: Path | None = None) -> None:
         self.workspace = workspace
         self.sources: Mapping[str, str] = {}
+        self.compiled: Mapping[str, str] = {}
         self.problems: list[dict[str, Any]] = []
 
-    def load(self, sources: Mapping[str, str]) -> ModuleType:
+    def load(
+        self, sources: Mapping[str, str], compiled: Mapping[str, str] | None = None
+    ) -> ModuleType:
+        """`compiled` is from `precompile`."""
         for name in [name for name in sys.modules if name.partition(".")[0] == PACKAGE]:
             del sys.modules[name]
-        self.sources, self.problems = sources, []
+        self.sources, self.compiled, self.problems = sources, compiled or {}, []
         return import_module(PACKAGE)
 
     def find_spec(
@@ -63,7 +69,19 @@ class StudentImporter(MetaPathFinder, Loader):
         module.__file__ = str((self.workspace or SKELETON.parent) / file)
         filename = module.__file__ if self.workspace else file
         text = self.sources.get(file, skeleton_text(file))
-        self.problems += _Execution(file, filename, text, vars(module)).run()
+        packed = self.compiled.get(file)
+        code = marshal.loads(a2b_base64(packed)) if packed else _compile(text, filename)
+        self.problems += _Execution(file, filename, text, vars(module)).run(code)
+
+
+def precompile(sources: Mapping[str, str]) -> dict[str, str]:
+    """The bytecode of the untouched files, which are most, so that a batch compiles each once."""
+    return {file: _bytecode(file) for file, text in sources.items() if text == skeleton_text(file)}
+
+
+@lru_cache(maxsize=256)
+def _bytecode(file: str) -> str:
+    return b2a_base64(marshal.dumps(_compile(skeleton_text(file), file))).decode("ascii")
 
 
 class _Execution:
@@ -73,8 +91,7 @@ class _Execution:
         self.file, self.filename, self.text, self.namespace = file, filename, text, namespace
         self.problems: list[dict[str, Any]] = []
 
-    def run(self) -> list[dict[str, Any]]:
-        code = _compile(self.text, self.filename)
+    def run(self, code: CodeType | None) -> list[dict[str, Any]]:
         if code is None:
             self._run_pieces()
         else:

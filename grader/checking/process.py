@@ -35,7 +35,7 @@ WORKER_SETTINGS = {
 
 # Import this very copy of `grader`, and leave the folder that holds it off the path.
 _BOOT = (
-    "import sys; sys.path.insert(0, {root!r}); import grader; del sys.path[0]; "
+    "import gc, sys; gc.disable(); sys.path.insert(0, {root!r}); import grader; del sys.path[0]; "
     "from grader.checking.worker.serve import main; main({memory}, {processes})"
 )
 

@@ -1,5 +1,6 @@
 """The worker's main loop: one JSON request a line in, one JSON reply a line out."""
 
+import gc
 import json
 import os
 import sys
@@ -54,7 +55,7 @@ class Server:
         reply: Reply = {}
         try:
             if request["do"] == "load":
-                self.package = self.importer.load(request["sources"])
+                self.package = self.importer.load(request["sources"], request.get("compiled"))
             else:
                 self._probe(request, reply)
         except Mistake as mistake:
@@ -110,6 +111,10 @@ def main(memory: int | None, processes: int | None) -> None:
     watcher.daemon = True
     watcher.start()
     limit_resources(memory, processes)
+    # What is imported by now lives to the end, and a long chain of tensors is no garbage either.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    gc.enable()
     server.send({"ready": True})
     pid = os.getpid()
     for line in requests:
