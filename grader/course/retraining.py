@@ -1,5 +1,7 @@
 """Probes for the capstone's code. They judge what a method achieves, never which method it is."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from math import erf, sqrt
 from typing import Any
 
@@ -12,11 +14,12 @@ from .probes import Mistake, Probe, Property
 # A stand-in network has four features: one follows the class, one the attribute, one a mixture
 # of the two, and one is noise. A row is a group's mean, in standard deviations.
 _MEANS = np.array([[-1, -2, -2, 0], [-1, 2, 0, 0], [1, -2, 0, 0], [1, 2, 2, 0]]) * [1.1, 1, 1, 1]
-_SPREAD = np.array([0.6, 0.4, 0.8, 1.5])
-_CENTRE = np.array([2.0, 0.5, 1.0, -1.0])
+_SPREAD = np.array([0.75, 0.4, 2.3, 1.0])
+_CENTRE = np.array([1.5, 0.5, 1.0, -1.0])
 
-# The best possible is 92% in every group. A fit that ignores the groups' sizes gets under 70%.
-_ENOUGH = 0.78
+# The best possible is 92% in every group. Sound fits get 85% or more, and one that ignores the
+# sizes of the groups about 63%.
+_ENOUGH = 0.8
 
 
 def refit(label: str, sizes: tuple[int, ...], dead: bool = False, **words: str) -> Probe:
@@ -42,7 +45,8 @@ def _run_refit(ag: Any, H: Array, y: Array, g: Array) -> list[Array]:
     model.featurize = featurize
     model.classifier.weight.data[...] = [[0, -1, -0.2, 0], [0, 1, 0.2, 0]]
     before = model.state_dict()
-    ag.robust.retrain_last_layer(model, ag.data.Split(H[:, :, None, None], y, g))
+    with _watching_for_stale_gradients(ag.Tensor, model):
+        ag.robust.retrain_last_layer(model, ag.data.Split(H[:, :, None, None], y, g))
     after = model.state_dict()
     changed = [name for name in before if not np.array_equal(before[name], after.get(name, []))]
     if outside := [name for name in changed if not name.startswith("classifier.")]:
@@ -54,6 +58,30 @@ def _run_refit(ag: Any, H: Array, y: Array, g: Array) -> list[Array]:
     if not changed:
         raise Mistake("The model's classifier is as it was. Put the new weights into it.")
     return [after["classifier.weight"], after["classifier.bias"]]
+
+
+@contextmanager
+def _watching_for_stale_gradients(tensor: Any, model: Any) -> Iterator[None]:
+    """A fit that never clears its gradients swings about, and may stop at a good place by luck."""
+    original = tensor.backward
+    last: list[Array] = []
+
+    def backward(self: Any, *args: Any, **kwargs: Any) -> None:
+        weight = model.classifier.weight
+        moved = last and not np.array_equal(weight.data, last[0])
+        if moved and np.any(last[1]) and np.array_equal(weight.grad, last[1]):
+            raise Mistake(
+                "The classifier took a step, and its old gradient was still there at the next "
+                "backward(). Gradients add up until they are cleared."
+            )
+        original(self, *args, **kwargs)
+        last[:] = [] if weight.grad is None else [weight.data.copy(), weight.grad.copy()]
+
+    tensor.backward = backward
+    try:
+        yield
+    finally:
+        tensor.backward = original
 
 
 def _is_fair(head: Any, H: Array, y: Array, g: Array) -> None:

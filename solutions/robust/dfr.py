@@ -22,15 +22,15 @@ def retrain_last_layer(model: SmallCNN, data: Split) -> None:
     assert head.bias is not None
     ### BEGIN SOLUTION
     groups = group_ids(data.y, data.g, len(BACKGROUNDS))
-    mean, std = H.mean(axis=0), H.std(axis=0) + 1e-3
-    standard, weights = (H - mean) / std, balanced_group_weights(groups, 4)
+    mean, gain = H.mean(axis=0), 1 / (H.std(axis=0) + 1e-3)
+    standard, weights = gain * (H - mean), balanced_group_weights(groups, 4)
     head.weight.data[...] = 0
     optimizer = Adam(head.parameters(), lr=0.05)
     for _ in range(300):
         optimizer.zero_grad()
         group_weighted_ce(head(standard), data.y, groups, weights).backward()
         optimizer.step()
-    head.weight.data /= std
+    head.weight.data *= gain
     head.bias.data -= head.weight.data @ mean
     ### END SOLUTION
 

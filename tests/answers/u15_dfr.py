@@ -36,6 +36,8 @@ NAME = "retrain_last_layer"
 
 ANSWERS = [
     Wrong(NAME, Swap("head.bias.data -= head.weight.data @ mean", ""), "value"),
+    Wrong(NAME, Swap("head.weight.data *= gain", ""), "value"),
+    Wrong(NAME, Swap("optimizer.zero_grad()", ""), "value"),
     Wrong(NAME, Swap("data.y", "data.g"), "value"),
     Wrong(NAME, "import copy\nhead = copy.deepcopy(head)" + RIDGE, "value"),
     Wrong(NAME, "H = model.train().featurize(data.X).data" + RIDGE, "mutates-input"),
@@ -45,5 +47,6 @@ ANSWERS = [
     Wrong(NAME, Swap(" + 1e-3", ""), "non-finite", "constant feature"),
     Right(NAME, DESCENT.format(steps=300)),
     Right(NAME, RIDGE),
+    Right(NAME, Swap("optimizer.zero_grad()", "head.weight.grad = head.bias.grad = None")),
     Right(NAME, SUBSAMPLED),
 ]

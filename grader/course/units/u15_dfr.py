@@ -12,7 +12,7 @@ CNN = ("SmallCNN.forward", "conv2d", "batchnorm2d", "relu", "maxpool2d", "global
 RETRAIN_LAST_LAYER = Exercise(
     "retrain_last_layer",
     FILE,
-    needs=(*LINEAR, *GROUPED),
+    needs=(*LINEAR, *GROUPED, "Adam.step"),
     patience=3,
     hints=Hints(
         "Once H is computed, the network is out of the picture. What is left is logistic "
@@ -27,13 +27,13 @@ RETRAIN_LAST_LAYER = Exercise(
         refit("plain", (100, 100, 100, 100)),
         refit(
             "unequal groups",
-            (900, 45, 45, 900),
+            (1500, 50, 50, 1500),
             until="some groups are far smaller than others",
             advice="Weight the groups, or take equally many samples from each.",
         ),
         refit(
             "unequal classes",
-            (900, 450, 45, 90),
+            (900, 450, 50, 90),
             until="one class is far smaller than the other",
         ),
         refit("constant feature", (100, 100, 100, 100), dead=True, until="a feature is constant"),
@@ -45,7 +45,7 @@ TRAIN_ROBUST = Exercise(
     FILE,
     capstone=True,
     points=5,
-    needs=("retrain_last_layer", *CNN, "cross_entropy", "iterate"),
+    needs=("retrain_last_layer", *CNN, "cross_entropy", "AdamW.step", "cosine_lr", "iterate"),
     patience=6,
     hints=Hints(
         "There are two stages, and you have a function for each. Which of the two data sets is "
