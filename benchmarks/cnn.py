@@ -23,7 +23,8 @@ def torch_twin(model: ag.models.SmallCNN) -> torch.nn.Sequential:
         layers.append(nn.Conv2d(conv.in_channels, conv.out_channels, 3, padding=1, bias=False))
         layers += [nn.BatchNorm2d(conv.out_channels), nn.ReLU()]
         layers.append(nn.AdaptiveAvgPool2d(1) if conv is model.conv3 else nn.MaxPool2d(2))
-    embed, classifier = (nn.Linear(*m.weight.shape[::-1]) for m in (model.embed, model.classifier))
+    head = model.embed, model.classifier
+    embed, classifier = (nn.Linear(layer.in_features, layer.out_features) for layer in head)
     twin = nn.Sequential(*layers, nn.Flatten(), embed, nn.ReLU(), classifier)
     values = map(torch.tensor, model.state_dict().values())
     twin.load_state_dict(dict(zip(twin.state_dict(), values, strict=True)))
