@@ -88,6 +88,14 @@ def test_adjustments_as_a_spreadsheet_saves_them(encoding, regrade):
     assert "déjà vu" in batch.page("bo")
 
 
+def test_a_row_that_may_be_a_slip_is_pointed_out(regrade):
+    rows = "bo,mul,,\nann,mul,0,\nann,mul,1,\ncy,extension,2,"
+    printed = regrade(adjustments=HEADER + rows).printed
+    assert "line 2: it has no score" in printed
+    assert "line 4: this replaces an earlier row" in printed
+    assert "line 5: 'cy' has handed in nothing so far" in printed
+
+
 def test_decisions_last_until_they_are_forgotten(regrade, tmp_path):
     regrade("--waive", "div", adjustments=HEADER + "bo,mul,1,")
     assert regrade().mark("bo") == (5, "graded")

@@ -124,6 +124,7 @@ def test_a_doubtful_template_is_refused_with_the_cause(template, column, cause, 
         ("student\n007\nSmith, Jr.\n", ["007", "Smith, Jr."]),
         ('sep=;\nName;Student\nAnn;="007"\n', ["007"]),
         ("student,id\nann,1\n", ["ann"]),
+        ("student\n1002.0\nAnn\xa0Lee\n", ["1002", "Ann Lee"]),
         ("Student\tSection\n007\tA\n", ["007"]),
     ],
 )

@@ -48,6 +48,9 @@ def read_adjustments(
             if earlier and adjustment.exercise != BONUS and earlier[-1].score != adjustment.score:
                 problem = f"this replaces an earlier row for {name} and {adjustment.exercise}."
                 warnings.append(str(table.error(row, problem)))
+            if adjustment.score is None and adjustment.exercise in points:
+                problem = "it has no score, so it settles a review and changes no mark."
+                warnings.append(str(table.error(row, problem)))
             found[person.ids[0]].append(adjustment)
         elif adjustment.exercise == EXTENSION and not students.matches(name):
             warnings.append(str(table.error(row, f"'{name}' has handed in nothing so far.")))

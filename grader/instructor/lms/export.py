@@ -133,10 +133,10 @@ def _moodle(path: Path, title: str | None) -> _Sheet:
 
 def _titled(table: Table, title: str | None) -> int:
     """The column with this heading. Canvas adds an id to each, which `title` may leave out."""
-    titles = {i: _ASSIGNMENT.fullmatch(cell) for i, cell in enumerate(table.header.cells)}
+    titles = {i: _ASSIGNMENT.fullmatch(text) for i, text in enumerate(table.header.labels)}
     wanted = label(title or "")
     places = [i for i, heading in enumerate(table.header.labels) if wanted and heading == wanted]
-    places = places or [i for i, found in titles.items() if found and label(found[1]) == wanted]
+    places = places or [i for i, found in titles.items() if found and found[1] == wanted]
     if len(places) == 1:
         return places[0]
     shown = places or [i for i, found in titles.items() if found] or list(titles)

@@ -15,6 +15,7 @@ _IDS = ("student id", "id number", "username", "login", "email address", "email"
 _NAMES = ("name", "full name")
 _SPLIT_NAMES = ("firstname", "first name", "lastname", "last name", "surname")
 _PARTICIPANT = re.compile(r"\D*[^\W\d]\D*(\d+)")
+_DECIMAL = re.compile(r"^(\d+)[.,]00?$")  # An id that was taken for a number.
 _MANGLED = re.compile(r"\d([.,]\d+)?E\+\d+")
 
 
@@ -110,7 +111,7 @@ def _people(
     whole, parts = table.column(*name_labels), [table.column(name) for name in _SPLIT_NAMES]
     people = []
     for row in rows:
-        ids = tuple(filter(None, (row[column] for column in id_columns)))
+        ids = tuple(_DECIMAL.sub(r"\1", row[column]) for column in id_columns if row[column])
         if ids and _MANGLED.fullmatch(ids[0]):
             raise table.error(
                 row, f"a spreadsheet has rounded the id '{ids[0]}'. Export the file again."

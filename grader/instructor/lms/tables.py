@@ -99,7 +99,7 @@ class Table:
 
     def number(self, row: Row, column: int | None) -> float:
         """A number with a decimal point or a decimal comma."""
-        text = row[column].replace("−", "-").replace(" ", "").lstrip("'")
+        text = label(row[column]).replace("−", "-").replace(" ", "")
         if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text) and self.separator != ";":
             raise self.error(
                 row, f"'{text}' could be a thousand times more or less. Write it without the comma."
@@ -179,7 +179,7 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
 
 
 def _value(raw: str) -> str:
-    text = re.sub("[\ufeff\u200b\x1a]", "", raw).strip()
+    text = re.sub("[\ufeff\u200b\x00\x1a]", "", raw).replace("\xa0", " ").strip()
     if len(text) > 1 and text[0] == text[-1] == '"':
         text = text[1:-1].replace('""', '"').strip()
     # Two ways in which people keep a spreadsheet from changing an id: ="007" and '007.
