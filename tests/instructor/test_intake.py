@@ -11,7 +11,7 @@ import pytest
 from grader.checking.answers import find_definition
 from grader.checking.assignment import Assignment
 from grader.checking.statements import last_named
-from grader.course import find_unit
+from grader.course import all_exercises, find_unit
 from grader.instructor.intake import discover, read_submission
 from tests.support.answers import skeleton, solved
 from tests.support.classroom import FILE, UNIT, done, manifest, notebook, under, write, zipped
@@ -205,6 +205,12 @@ def test_links_and_pipes_in_folders(tmp_path):
     assert "leads outside" in found["bo"][0]
     assert "not an ordinary file" in found["cy"][0]
     assert "leads outside" in found["di"][0]
+
+
+def test_every_file_of_a_renamed_package_finds_its_place(tmp_path):
+    files = {name.replace("autograd/", "ann/mine/"): text for name, text in solved().items()}
+    sources = read(tmp_path, files).work.sources
+    assert [e.file for e in all_exercises() if sources[e.file] != solved()[e.file]] == []
 
 
 def test_a_helper_in_another_cell_comes_along(tmp_path):

@@ -30,10 +30,10 @@ def _done():
 
 def done(**answers):
     """The package with unit 01 solved, but for the given answers."""
-    sources = dict(_done())
+    sources = solved()
     for name, code in answers.items():
-        sources[FILE] = with_answer(name, code, sources | {FILE: solved()[FILE]})[FILE]
-    return sources
+        sources = with_answer(name, code, sources)
+    return _done() | ({FILE: sources[FILE]} if answers else {})
 
 
 def ending_with(text):

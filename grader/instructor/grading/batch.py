@@ -70,7 +70,7 @@ class Batch:
             checks = Checks(
                 terms, self.store, pool, forced, self.desk.questions if self.desk else ()
             )
-            for _submission, record in checks.run(self.plan.handins):
+            for record in checks.run(self.plan.handins):
                 self._warn_if_unconfined(record.checked.unconfined)
                 self.store.keep(record)
                 self._publish(record)

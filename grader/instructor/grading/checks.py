@@ -32,17 +32,17 @@ class Checks:
     questions: Sequence[Question] = ()
     reused: int = 0
 
-    def run(self, handins: Iterable[Handin]) -> Iterator[tuple[Submission, Record]]:
-        """Each student's submission and its record, as they are finished."""
+    def run(self, handins: Iterable[Handin]) -> Iterator[Record]:
+        """Each student's record, as it is finished."""
         assignment = self.terms.sealed.assignment
         pending: dict[Future[Checked], Submission] = {}
         for handin in handins:
             submission = read_submission(handin, assignment)
             if not submission.work.sources:
-                yield submission, self._record(submission, Checked.nothing(assignment))
+                yield self._record(submission, Checked.nothing(assignment))
             elif checked := self._earlier(submission):
                 self.reused += 1
-                yield submission, self._record(submission, checked, self._fingerprint(submission))
+                yield self._record(submission, checked, self._fingerprint(submission))
             else:
                 pending[self.pool.submit(submission.work)] = submission
             while pending and (
@@ -52,12 +52,9 @@ class Checks:
         while pending:
             yield from self._finished(pending)
 
-    def _finished(
-        self, pending: dict[Future[Checked], Submission]
-    ) -> Iterator[tuple[Submission, Record]]:
+    def _finished(self, pending: dict[Future[Checked], Submission]) -> Iterator[Record]:
         for future in wait(pending, return_when=FIRST_COMPLETED).done:
-            submission = pending.pop(future)
-            yield submission, self._outcome(submission, future)
+            yield self._outcome(pending.pop(future), future)
 
     def _outcome(self, submission: Submission, future: Future[Checked]) -> Record:
         """A check that is lost with its process gets one more try."""

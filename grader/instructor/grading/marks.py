@@ -190,7 +190,7 @@ class Policy:
         elif record.late:
             days = 1
             notes = ["The LMS marks this late without saying how late, so it counts as one day."]
-        elif not record.absent:
+        elif not record.absent and record.order is None:
             notes = ["Nothing records when this was handed in, so it counts as on time."]
         extension = last[EXTENSION].score or 0 if EXTENSION in last else 0
         return max(0, math.ceil(days - extension)), notes if self.late_penalty else []

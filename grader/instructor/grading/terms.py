@@ -34,8 +34,8 @@ class Terms:
     @cached_property
     def fingerprint(self) -> str:
         sealed = self.sealed
-        parts = (sealed.assignment.points, sealed.key.to_text(), sealed.provided, self.seconds)
-        return sha256(ascii((parts, kit_fingerprint())).encode()).hexdigest()
+        parts = (sealed.assignment.points, sealed.key.to_text(), sealed.provided, sealed.given)
+        return sha256(ascii((parts, self.seconds, kit_fingerprint())).encode()).hexdigest()
 
 
 def choose_assignment(units: Sequence[str], folder: Path | None, name: str | None) -> Sealed:
