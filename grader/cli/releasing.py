@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -57,7 +56,7 @@ def release(
         f"{done.total:g} points{f', due {terms.due}' if terms.due else ''}.\n"
         f"Hand out {course / 'release' / name}. Keep {course / 'keys'} from students."
     )
-    for line in (*_changes(done.before, terms), *_cautions(terms)):
+    for line in (*_changes(done.before, terms), *_cautions(course, terms)):
         print(line)
     if done.before:
         print("Students run `gradkit update` on the new copy. Make any Gradescope bundle again.")
@@ -127,8 +126,8 @@ def _changes(before: Assignment | None, after: Assignment) -> Iterator[str]:
     yield from (f"{what}: {', '.join(names)}." for what, names in changes.items() if names)
 
 
-def _cautions(terms: Assignment) -> Iterator[str]:
-    from ..instructor.releasing.terms import listing, unprovided_needs
+def _cautions(course: Path, terms: Assignment) -> Iterator[str]:
+    from ..instructor.releasing.terms import is_past, listing, spoiled, unprovided_needs
 
     if needed := unprovided_needs(terms):
         yield (
@@ -136,5 +135,7 @@ def _cautions(terms: Assignment) -> Iterator[str]:
             "Students must bring their own answers to these. To ship them solved, add them to "
             "--provide and release again with --amend."
         )
-    if terms.due and datetime.fromisoformat(terms.due) < datetime.now(UTC):
+    for other in spoiled(course, terms):
+        yield f"This provides answers to {other}, which is not due yet. Hand it out after that."
+    if terms.due and is_past(terms.due):
         yield "The due date is in the past, so all work handed in from now on is late."

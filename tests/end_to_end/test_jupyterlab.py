@@ -1,15 +1,11 @@
 """`gradkit start`, with a real JupyterLab in a real browser. Screenshots go to `tmp_path`."""
 
-import socket
-import subprocess
 import sys
-import time
-from urllib.request import urlopen
 
 import pytest
 
 from tests.support.answers import skeleton
-from tests.support.cli import ENVIRONMENT
+from tests.support.jupyter import serve
 from tests.support.mul import MUL, RIGHT, WRONG
 from tests.support.notebooks import make_workspace
 from tests.support.oracle import optional, program
@@ -31,29 +27,12 @@ def lab(tmp_path):
         path = tmp_path / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    options = ["--no-browser", f"--port={port}", "--ip=127.0.0.1", "--IdentityProvider.token=t"]
-    environment = ENVIRONMENT | {
+    environment = {
         "JUPYTERLAB_SETTINGS_DIR": str(tmp_path / "settings"),
         "JUPYTERLAB_WORKSPACES_DIR": str(tmp_path / "layouts"),
     }
-    command = [sys.executable, "-m", "grader", "start", *options]
-    with subprocess.Popen(command, cwd=workspace.root, env=environment) as server:
-        try:
-            wait_for(f"http://127.0.0.1:{port}/api")
-            yield workspace, f"http://127.0.0.1:{port}/?token=t"
-        finally:
-            server.terminate()
-
-
-def wait_for(url):
-    for _ in range(240):
-        try:
-            return urlopen(url, timeout=5).close()
-        except OSError:
-            time.sleep(0.5)
-    pytest.fail("JupyterLab did not start")
+    with serve([sys.executable, "-m", "grader", "start"], workspace.root, **environment) as url:
+        yield workspace, f"{url}/?token=t"
 
 
 def run_cell(page, cell, text=None):

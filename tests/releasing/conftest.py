@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from tests.releasing import classroom
+from tests.support.answers import ROOT
 from tests.support.oracle import optional
 from tests.support.releases import release
 
@@ -42,10 +43,10 @@ def graded(graded_once, tmp_path):
 @pytest.fixture(scope="session")
 def generated():
     optional("nbgrader")
-    from grader.instructor.building.generate import _read_record
-    from tests.support.answers import ROOT
+    from grader.instructor.building.generate import RECORD
 
-    return {name: (ROOT / name).read_bytes() for name, _ in _read_record(ROOT)}
+    names = [line.split()[0] for line in (ROOT / RECORD).read_text(encoding="utf-8").splitlines()]
+    return {name: (ROOT / name).read_bytes() for name in names}
 
 
 @pytest.fixture

@@ -17,6 +17,7 @@ def test_an_amendment_keeps_the_seed_the_options_the_grades_and_added_files(grad
         book.find_grade("question-used-twice", "01_arithmetic", "ps1", "ann").manual_score = 2
         book.db.commit()
     (graded / "source" / "ps1" / "handout.txt").write_text("Read this.", encoding="utf-8")
+    (graded / "release" / "ps1" / ".git").mkdir()
 
     release(graded, amend=True, units="00-01", skip="sub", points="div=3")
 
@@ -24,7 +25,7 @@ def test_an_amendment_keeps_the_seed_the_options_the_grades_and_added_files(grad
     assert (after.key.seed, after.assignment.revision) == (before.key.seed, 2)
     assert before.key.entries.items() <= after.key.entries.items()
     assert (after.assignment.due, after.assignment.question_points) == (before.assignment.due, 2)
-    assert (graded / "release" / "ps1" / "handout.txt").exists()
+    assert {"handout.txt", ".git"} <= snapshot(graded / "release" / "ps1").keys()
     assert snapshot(graded / "keys" / "ps1" / "revisions" / "1" / "release") == handed_out
     with gradebook(graded) as book:
         ann = book.find_submission("ps1", "ann")

@@ -1,5 +1,6 @@
 import io
 import json
+import shutil
 import zipfile
 from datetime import datetime
 
@@ -13,6 +14,7 @@ from grader.course import all_exercises, find_exercise, select
 from grader.errors import GradkitError
 from grader.instructor.building.clone import Clone
 from grader.instructor.releasing.leaks import find_leaks
+from grader.instructor.releasing.terms import spoiled
 from tests.support.answers import CLONE, ROOT, skeleton, solved, with_answer
 from tests.support.oracle import optional
 from tests.support.releases import cells_of, gradebook, release, run, snapshot
@@ -54,6 +56,7 @@ def test_a_second_assignment_with_provided_and_skipped_exercises(course, prebuil
     assert snapshot(course / "release" / "ps1") == first
     copy, sealed = course / "release" / "ps 2", Sealed.read(course, "ps 2")
     assert sealed.key.seed != Sealed.read(course, "ps1").key.seed
+    assert spoiled(course, sealed.assignment) == ["ps1"]
     work = Work.read(copy)
     assert [e.id for e in all_exercises() if is_answered(work.sources[e.file], e)] == [
         "unbroadcast"
@@ -145,11 +148,24 @@ def test_an_instructors_own_settings_stay_in_force(course):
 
 
 @pytest.mark.slow
-def test_the_command_needs_no_activated_environment_and_leaves_the_clone_clean(tmp_path):
+def test_the_command_proves_the_capstone_and_leaves_the_clone_clean(tmp_path):
     optional("nbgrader")
     litter = sorted(path.name for path in ROOT.iterdir() if path.name[0] != ".")
-    options = ("--units", "01-03", "--skip", "unbroadcast", "--course", tmp_path / "new")
+    # With no PATH, as when the environment was not activated: nbgrader runs alembic by name.
+    options = ("--units", "01-02,15", "--skip", "unbroadcast", "--course", tmp_path / "new")
     said = run("python", "-m", "grader", "release", "ps1", *options, cwd=ROOT, PATH="")
     assert "Needed and not provided: unbroadcast" in said
+    assert "train_robust" in Sealed.read(tmp_path / "new", "ps1").assignment.points
+    assert not list(tmp_path.rglob("checkpoint.npz"))
     assert len(list((tmp_path / "new" / "release" / "ps1").glob("*.ipynb"))) == 3
     assert sorted(path.name for path in ROOT.iterdir() if path.name[0] != ".") == litter
+
+
+@pytest.mark.slow
+def test_the_readmes_one_command_installs_the_wheel(released, tmp_path):
+    """Its dependencies take a minute, and the tests of the installed package cover them."""
+    copy = shutil.copytree(released / "release" / "ps1", tmp_path / "my work")
+    assert "python3 install.py" in (copy / "README.md").read_text(encoding="utf-8")
+    said = run("python", copy / "install.py", cwd=tmp_path, PYTHONPATH="", PIP_NO_DEPS="1")
+    program = copy / said.split()[-2]
+    assert list(program.parent.glob(f"{program.name}*"))

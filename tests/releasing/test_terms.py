@@ -22,6 +22,10 @@ def test_points_by_exercise_and_unit_with_the_later_winning():
     assert points["matmul"] == select(["matmul"])[0].points
 
 
+def test_points_may_name_an_exercise_that_a_later_amendment_skips():
+    assert "mul" not in terms(units="01", points="mul=3", skip="mul").points
+
+
 def test_a_total_covers_the_written_answers_and_keeps_proportions():
     points = terms(6, units="01-03", points="100,mul=4,sub=1", question_points=1.5).points
     assert sum(points.values()) == pytest.approx(91, abs=1e-9)

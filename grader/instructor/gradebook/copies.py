@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 from ...checking.cells import Notebook, grade_id
@@ -44,7 +45,8 @@ def _answers(marks: Marks) -> Changes:
     for verdict in marks.exercises:
         _, code = marks.record.checked.code.get(verdict.id, (0, "# Not found."))
         changes[cell_name(ANSWER, verdict.id)] = {"source": f"%%exercise {verdict.id}\n{code}"}
-        text = f"{verdict.id}: {verdict.status}\n{verdict.message}".rstrip() + "\n"
+        cause, gap, example = verdict.message.partition("\n\n")
+        text = f"{verdict.id}: {verdict.status}\n{fill(cause, 100)}{gap}{example}".rstrip() + "\n"
         output = {"output_type": "stream", "name": "stdout", "text": text}
         changes[cell_name(TEST, verdict.id)] = {"outputs": [output]}
     return changes

@@ -13,6 +13,7 @@ from ...errors import GradkitError
 from ..intake import Handin, discover
 from ..intake.manifests import claimed_student
 from ..lms.roster import Directory, Person
+from ..releasing.terms import parse_due
 from .adjustments import read_adjustments
 from .classlist import Classlist
 from .marks import Policy
@@ -121,11 +122,5 @@ def _waived(target: str, points: dict[str, float]) -> list[str]:
 
 
 def _due(text: str | None) -> datetime | None:
-    """A date alone means the end of that day, and a time without an offset is local."""
-    if text is None:
-        return None
-    try:
-        due = datetime.fromisoformat(f"{text} 23:59:59" if len(text) == 10 else text)
-    except ValueError:
-        raise GradkitError(f"--due '{text}' is not a time. Write 2026-10-31T23:59+01:00.") from None
-    return due if due.tzinfo else due.astimezone()
+    due = parse_due(text)
+    return datetime.fromisoformat(due) if due else None

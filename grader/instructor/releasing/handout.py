@@ -21,10 +21,12 @@ from .wheel import build_wheel
 
 @dataclass(frozen=True)
 class Handout:
-    """Attributes:
-    notebooks: by their names without the suffix, as nbgrader knows them.
-    files: all that a student receives, notebooks too, by path.
-    total: the points for exercises and written answers together.
+    """One revision, ready to be proved and written.
+
+    Attributes:
+        notebooks: by their names without the suffix, as nbgrader knows them.
+        files: all that a student receives, notebooks too, by path.
+        total: the points for exercises and written answers together.
     """
 
     assignment: Assignment

@@ -1,12 +1,16 @@
 """What `release` proves before it writes anything."""
 
+import subprocess
+import sys
+import tempfile
 from collections.abc import Mapping
+from pathlib import Path
 
 from ...checking.assignment import Sealed
 from ...checking.checker import Checker
 from ...checking.process import Limits
 from ...checking.results import Verdict
-from ...checking.work import PACKAGE, Work
+from ...checking.work import CHECKPOINT, PACKAGE, Work
 from ...course import all_exercises
 from ...errors import GradkitError
 from ..building.clone import Clone
@@ -26,7 +30,7 @@ def prove_marks(files: Mapping[str, bytes], clone: Clone, sealed: Sealed) -> Non
     }
     stubs = checker.check(sealed.prepare(Work(handed_out)), asked)
     _refuse("The stubs earn marks", [v for v in stubs.exercises if v.passed or v.score])
-    checkpoint = clone.checkpoint() if any(exercise.capstone for exercise in asked) else None
+    checkpoint = _train(clone) if any(exercise.capstone for exercise in asked) else None
     solved = Work(clone.skeleton_sources([exercise.id for exercise in all_exercises()]), checkpoint)
     solutions = checker.check(sealed.prepare(solved), asked)
     _refuse("The solutions lose marks", [v for v in solutions.exercises if not v.passed])
@@ -41,6 +45,22 @@ def prove_secrecy(
             + "".join(f"  {leak}\n" for leak in leaks[:20])
             + "Take it out of the lesson or file that it comes from, and release again."
         )
+
+
+def _train(clone: Clone) -> bytes:
+    """Run the capstone's solution now. A stored checkpoint would prove nothing about the code."""
+    with tempfile.TemporaryDirectory(prefix="gradkit-") as folder:
+        out = Path(folder) / CHECKPOINT
+        command = [sys.executable, "-B", "-m", "solutions.robust.train", "--out", str(out)]
+        done = subprocess.run(
+            command, cwd=clone.root, capture_output=True, text=True, errors="replace"
+        )
+        if done.returncode:
+            raise GradkitError(
+                "Nothing was released, because the capstone's solution does not train:\n"
+                f"{done.stderr.strip()[-1500:]}\nMend it, or leave it out with --skip."
+            )
+        return out.read_bytes()
 
 
 def _refuse(finding: str, verdicts: list[Verdict]) -> None:

@@ -62,6 +62,8 @@ def release(
     say("Proving that the solutions earn every mark, the stubs none, and that nothing leaks.")
     sealed = _seal(clone, handout.assignment, before)
     prove_secrecy(handout.files, clone, sealed, generated)
+    if any(exercise.capstone for exercise in handout.assignment.exercises()):
+        say("That includes training the capstone's solution, which can take a minute.")
     prove_marks(handout.files, clone, sealed)
 
     amended = before.assignment if before else None
@@ -117,6 +119,8 @@ def _write(
             changes.move(course / step / name, archive / step)
         changes.make_folder(course / step / name)
         _write_files(course / step / name, handout.files)
+        if (archive / step / ".git").exists():  # The copy is handed out as a repository.
+            changes.move(archive / step / ".git", course / step / name / ".git")
     sealed.write(course)
     write_atomic(keys / RECORD, record.to_text())
     changes.watch(course / CONFIG)

@@ -6,11 +6,13 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time
+from pathlib import Path
 
-from ...checking.assignment import Assignment
+from ...checking.assignment import MANIFEST, Assignment
 from ...course import Exercise, Unit, all_exercises, find_unit, select, with_needs
 from ...errors import GradkitError
+from ...files import read_text
 
 # In --skip and --points, this names all the extra exercises.
 EXTRAS = "extras"
@@ -45,7 +47,7 @@ class Options:
                 "Provide only earlier units, or also name these in --skip."
             )
         each = _number(self.question_points or 0, "--question-points")
-        points = _price(asked, _words(self.points), each * questions)
+        points = _price(asked, _named(self.units), _words(self.points), each * questions)
         solved = tuple(exercise.id for exercise in provided)
         return Assignment(name, revision, points, solved, parse_due(self.due), each)
 
@@ -90,6 +92,24 @@ def unprovided_needs(assignment: Assignment) -> list[Exercise]:
     return [e for e in with_needs(asked) if e not in asked and e.id not in assignment.provided]
 
 
+def spoiled(course: Path, assignment: Assignment) -> list[str]:
+    """The course's assignments that are not due yet, and whose answers this one provides."""
+    names = []
+    for path in sorted(course.glob(f"keys/*/{MANIFEST}")):
+        other = Assignment.from_text(read_text(path), str(path))
+        if (
+            other.due
+            and not is_past(other.due)
+            and set(other.points or ()) & {*assignment.provided}
+        ):
+            names.append(path.parent.name)
+    return names
+
+
+def is_past(due: str) -> bool:
+    return datetime.fromisoformat(due) < datetime.now(UTC)
+
+
 def listing(exercises: Iterable[Exercise]) -> str:
     return ", ".join(exercise.id for exercise in exercises)
 
@@ -123,12 +143,14 @@ def _number(value: str | float, option: str) -> float:
     return round(number, 4)
 
 
-def _price(asked: list[Exercise], words: list[str], written: float) -> dict[str, float]:
+def _price(
+    asked: list[Exercise], covered: list[Exercise], words: list[str], written: float
+) -> dict[str, float]:
     """Apply each TARGET=N, then scale to the total if a bare number gives one."""
     points = {exercise.id: float(exercise.points) for exercise in asked}
     totals = [_number(word, "--points") for word in words if "=" not in word]
     for target, _, value in (word.partition("=") for word in words if "=" in word):
-        names = {exercise.id for exercise in _among(asked, target.strip(), "--points")}
+        names = {exercise.id for exercise in _among(covered, target.strip(), "--points")}
         points |= dict.fromkeys(names & points.keys(), _number(value, "--points"))
     if len(totals) > 1:
         raise GradkitError("--points has more than one total. Give one, with a dot for decimals.")

@@ -14,6 +14,9 @@ from ..building.notebooks import QUESTION, REPLY
 
 Cell = dict[str, Any]
 
+# Excel splits a longer cell over several rows.
+_LONGEST_REPLY = 30_000
+
 
 @dataclass(frozen=True)
 class Question:
@@ -42,7 +45,7 @@ class Question:
             return None
         pairs = pairwise([*cells[min(prompts[-1:] + own[:1]) :], {}])
         added = (cell for cell, _ in takewhile(lambda pair: self._is_reply(*pair), pairs))
-        return "\n\n".join(dict.fromkeys(filter(None, map(_written, added))))
+        return "\n\n".join(dict.fromkeys(filter(None, map(_written, added))))[:_LONGEST_REPLY]
 
     def _is_reply(self, cell: Cell, following: Cell) -> bool:
         if grade_id(cell) == self.cell:

@@ -14,7 +14,6 @@ from ..lms.tables import Table, as_text, has_columns, label
 
 _COLUMNS = ("student", "score", "comment", "answer", "id")
 _NOT_FOUND = "(The question is in no notebook that was handed in.)"
-_LONGEST_CELL = 30_000  # Excel splits a longer one over several rows.
 
 
 @dataclass(frozen=True)
@@ -46,8 +45,7 @@ class Sheet:
     def offer(self, student: str, reply: str | None) -> None:
         """See that the reply has a row, when the sheet is next saved."""
         if (key := _row_id(student, reply)) not in self._marks:
-            answer = (reply or _NOT_FOUND)[:_LONGEST_CELL]
-            self._new[key] = {"student": student, "answer": answer, "id": key}
+            self._new[key] = {"student": student, "answer": reply or _NOT_FOUND, "id": key}
 
     def save(self) -> None:
         """Add the new rows. The file is read again, since someone may have marked meanwhile."""
