@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
+import numpy as np
+
 from .arrays import Array, Shape
 from .nn import Module, Parameter
 from .optim import SGD
@@ -18,9 +20,7 @@ def outer_gradient(start: Weights, end: Weights) -> dict[str, Array]:
     too, in any order. Neither is changed.
     """
     _check_covers(end, start, "outer_gradient: end")
-    # BEGIN SOLUTION
-    return {name: start[name] - end[name] for name in start}
-    # END SOLUTION
+    raise NotImplementedError("outer_gradient")
 
 
 def weighted_mean(gradients: Sequence[Weights], weights: Sequence[float]) -> dict[str, Array]:
@@ -37,13 +37,7 @@ def weighted_mean(gradients: Sequence[Weights], weights: Sequence[float]) -> dic
     for i, gradient in enumerate(gradients):
         _check_covers(gradient, gradients[0], f"weighted_mean: gradient {i}")
         _check_covers(gradients[0], gradient, "weighted_mean: gradient 0")
-    # BEGIN SOLUTION
-    mean = {name: 0 * array for name, array in gradients[0].items()}
-    for weight, gradient in zip(weights, gradients, strict=True):
-        for name in mean:
-            mean[name] += weight / sum(weights) * gradient[name]
-    return mean
-    # END SOLUTION
+    raise NotImplementedError("weighted_mean")
 
 
 def split_fragments(state: Weights, n: int) -> list[list[str]]:
@@ -54,13 +48,7 @@ def split_fragments(state: Weights, n: int) -> list[list[str]]:
     """
     if not 1 <= n <= len(state):
         raise ValueError(f"split_fragments: n must be from 1 to {len(state)} arrays, not {n}")
-    # BEGIN SOLUTION
-    fragments: list[list[str]] = [[] for _ in range(n)]
-    for name in sorted(state, key=lambda name: -state[name].size):
-        lightest = min(fragments, key=lambda names: sum(state[other].size for other in names))
-        lightest.append(name)
-    return fragments
-    # END SOLUTION
+    raise NotImplementedError("split_fragments")
 
 
 class DiLoCo:
@@ -92,7 +80,7 @@ class DiLoCo:
         if len(set(self.workers)) < len(self.workers):
             raise ValueError("DiLoCo: each worker must be a model of its own; use copy.deepcopy")
         start = {name: p.data.copy() for name, p in self.workers[0].named_parameters()}
-        self.fragments = split_fragments(start, n_fragments)
+        self.fragments = [list(start)] if n_fragments == 1 else split_fragments(start, n_fragments)
         self.shared = {name: Parameter(array) for name, array in start.items()}
         self.optimizer = SGD(self.shared.values(), lr, momentum, nesterov=momentum > 0)
         self.round = 0
@@ -113,22 +101,7 @@ class DiLoCo:
         """
         if strangers := [i for i in reports if i not in range(len(self.workers))]:
             raise ValueError(f"DiLoCo: {strangers} are not among the {len(self.workers)} workers")
-        # BEGIN SOLUTION
-        if len(reports) < self.quorum:
-            return []
-        counted = list(reports)[: self.quorum]
-        names = self.fragments[self.round % len(self.fragments)]
-        start = {name: self.shared[name].data for name in names}
-        gradients = [outer_gradient(start, self.workers[i].state_dict()) for i in counted]
-        mean = weighted_mean(gradients, [reports[i] for i in counted])
-        for name, parameter in self.shared.items():
-            parameter.grad = mean.get(name)
-        self.optimizer.step()
-        for worker in self.workers:
-            worker.load_state_dict({name: self.shared[name].data for name in names}, strict=False)
-        self.round += 1
-        return names
-        # END SOLUTION
+        raise NotImplementedError("DiLoCo.outer_step")
 
 
 def _check_covers(arrays: Weights, needed: Weights, what: str) -> None:

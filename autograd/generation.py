@@ -30,20 +30,7 @@ def generate(
     """
     ids, rng = _as_prompt(prompt), np.random.default_rng(rng)
     _check_settings(max_new_tokens, temperature, top_k, context)
-    # BEGIN SOLUTION
-    for _ in range(max_new_tokens):
-        window = ids if context is None else ids[-context:]
-        with no_grad():
-            logits = model(window[None]).data[0, -1]
-        candidates = np.argsort(-logits)[:top_k]
-        if temperature == 0:
-            token = candidates[0]
-        else:
-            weights = np.exp((logits[candidates] - logits.max()) / temperature)
-            token = rng.choice(candidates, p=weights / weights.sum())
-        ids = np.append(ids, token)
-    return ids
-    # END SOLUTION
+    raise NotImplementedError("generate")
 
 
 def _as_prompt(prompt: ArrayLike) -> Array:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
+import numpy as np
+
 from .arrays import Array, Shape
 from .nn import Module, Parameter
 from .optim import SGD
@@ -18,9 +20,9 @@ def outer_gradient(start: Weights, end: Weights) -> dict[str, Array]:
     too, in any order. Neither is changed.
     """
     _check_covers(end, start, "outer_gradient: end")
-    # BEGIN SOLUTION
+    ### BEGIN SOLUTION
     return {name: start[name] - end[name] for name in start}
-    # END SOLUTION
+    ### END SOLUTION
 
 
 def weighted_mean(gradients: Sequence[Weights], weights: Sequence[float]) -> dict[str, Array]:
@@ -37,13 +39,13 @@ def weighted_mean(gradients: Sequence[Weights], weights: Sequence[float]) -> dic
     for i, gradient in enumerate(gradients):
         _check_covers(gradient, gradients[0], f"weighted_mean: gradient {i}")
         _check_covers(gradients[0], gradient, "weighted_mean: gradient 0")
-    # BEGIN SOLUTION
-    mean = {name: 0 * array for name, array in gradients[0].items()}
-    for weight, gradient in zip(weights, gradients, strict=True):
-        for name in mean:
-            mean[name] += weight / sum(weights) * gradient[name]
-    return mean
-    # END SOLUTION
+    ### BEGIN SOLUTION
+    shares = [weight / sum(weights) for weight in weights]
+    return {
+        name: np.sum([shares[i] * gradient[name] for i, gradient in enumerate(gradients)], axis=0)
+        for name in gradients[0]
+    }
+    ### END SOLUTION
 
 
 def split_fragments(state: Weights, n: int) -> list[list[str]]:
@@ -54,13 +56,13 @@ def split_fragments(state: Weights, n: int) -> list[list[str]]:
     """
     if not 1 <= n <= len(state):
         raise ValueError(f"split_fragments: n must be from 1 to {len(state)} arrays, not {n}")
-    # BEGIN SOLUTION
+    ### BEGIN SOLUTION
     fragments: list[list[str]] = [[] for _ in range(n)]
     for name in sorted(state, key=lambda name: -state[name].size):
         lightest = min(fragments, key=lambda names: sum(state[other].size for other in names))
         lightest.append(name)
     return fragments
-    # END SOLUTION
+    ### END SOLUTION
 
 
 class DiLoCo:
@@ -92,7 +94,7 @@ class DiLoCo:
         if len(set(self.workers)) < len(self.workers):
             raise ValueError("DiLoCo: each worker must be a model of its own; use copy.deepcopy")
         start = {name: p.data.copy() for name, p in self.workers[0].named_parameters()}
-        self.fragments = split_fragments(start, n_fragments)
+        self.fragments = [list(start)] if n_fragments == 1 else split_fragments(start, n_fragments)
         self.shared = {name: Parameter(array) for name, array in start.items()}
         self.optimizer = SGD(self.shared.values(), lr, momentum, nesterov=momentum > 0)
         self.round = 0
@@ -113,7 +115,7 @@ class DiLoCo:
         """
         if strangers := [i for i in reports if i not in range(len(self.workers))]:
             raise ValueError(f"DiLoCo: {strangers} are not among the {len(self.workers)} workers")
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         if len(reports) < self.quorum:
             return []
         counted = list(reports)[: self.quorum]
@@ -128,7 +130,7 @@ class DiLoCo:
             worker.load_state_dict({name: self.shared[name].data for name in names}, strict=False)
         self.round += 1
         return names
-        # END SOLUTION
+        ### END SOLUTION
 
 
 def _check_covers(arrays: Weights, needed: Weights, what: str) -> None:

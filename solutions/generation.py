@@ -30,7 +30,7 @@ def generate(
     """
     ids, rng = _as_prompt(prompt), np.random.default_rng(rng)
     _check_settings(max_new_tokens, temperature, top_k, context)
-    # BEGIN SOLUTION
+    ### BEGIN SOLUTION
     for _ in range(max_new_tokens):
         window = ids if context is None else ids[-context:]
         with no_grad():
@@ -43,7 +43,7 @@ def generate(
             token = rng.choice(candidates, p=weights / weights.sum())
         ids = np.append(ids, token)
     return ids
-    # END SOLUTION
+    ### END SOLUTION
 
 
 def _as_prompt(prompt: ArrayLike) -> Array:

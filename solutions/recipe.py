@@ -40,13 +40,13 @@ def decay_groups(model: Module, weight_decay: float = 0.1) -> list[Group]:
     parameters is in exactly one. Those with two axes or more, embeddings included, get
     `weight_decay`. The rest get 0, whatever they are called.
     """
-    # BEGIN SOLUTION
+    ### BEGIN SOLUTION
     params = model.parameters()
     return [
         {"params": [p for p in params if p.ndim >= 2], "weight_decay": weight_decay},
         {"params": [p for p in params if p.ndim < 2], "weight_decay": 0.0},
     ]
-    # END SOLUTION
+    ### END SOLUTION
 
 
 def pythia_lr(step: int) -> float:
@@ -57,12 +57,12 @@ def pythia_lr(step: int) -> float:
     """
     if not step >= 0:
         raise ValueError(f"step must be 0 or more, not {step}")
-    # BEGIN SOLUTION
+    ### BEGIN SOLUTION
     peak, warmup = 1e-3, 1_430
     if step < warmup:
         return peak * step / warmup
     return cosine_lr(step, peak, total=143_000, warmup=warmup, min_lr=1e-4)
-    # END SOLUTION
+    ### END SOLUTION
 
 
 def accumulate_gradients(model: Module, batches: Iterable[Batch]) -> float:
@@ -70,13 +70,13 @@ def accumulate_gradients(model: Module, batches: Iterable[Batch]) -> float:
 
     Each micro-batch is a pair (inputs, targets) for `next_token_loss`, and they may differ in
     both B and T. The loss is the mean over all their tokens, and is returned as a float. Its
-    gradient takes the place of whatever each parameter's `.grad` held. Each micro-batch is
-    backpropagated before the next one goes forward.
+    gradient takes the place of whatever each parameter's `.grad` held; a frozen parameter gets
+    none. Each micro-batch is backpropagated before the next one goes forward.
     """
     batches = list(batches)
     if not batches:
         raise ValueError("accumulate_gradients: there are no micro-batches")
-    # BEGIN SOLUTION
+    ### BEGIN SOLUTION
     model.zero_grad()
     tokens = sum(np.size(targets) for _, targets in batches)
     total = 0.0
@@ -86,4 +86,4 @@ def accumulate_gradients(model: Module, batches: Iterable[Batch]) -> float:
         total += loss.item()
         del loss  # or its graph would still be held while the next one is built
     return total
-    # END SOLUTION
+    ### END SOLUTION

@@ -34,12 +34,7 @@ class GPTNeoXAttention(nn.Module):
         if x.shape[2:] != (self.config.hidden_size,):
             raise ValueError(f"x must be (B, T, {self.config.hidden_size}), not {x.shape}")
         (B, T, E), H, D = x.shape, self.config.num_attention_heads, self.config.head_dim
-        # BEGIN SOLUTION
-        q, k, v = self.query_key_value(x).reshape(B, T, H, 3, D).transpose(3, 0, 2, 1, 4)
-        q, k = (ops.rotary(z, self.config.rotary_dim, self.config.rotary_emb_base) for z in (q, k))
-        y = ops.attention(q, k, v, causal=True)
-        return self.dense(y.transpose(0, 2, 1, 3).reshape(B, T, E))
-        # END SOLUTION
+        raise NotImplementedError("GPTNeoXAttention.forward")
 
 
 class GPTNeoXMLP(nn.Module):
@@ -71,10 +66,7 @@ class GPTNeoXLayer(nn.Module):
         belongs to `self.attention`, and `self.post_attention_layernorm`, despite its name, comes
         after nothing: it belongs to `self.mlp`.
         """
-        # BEGIN SOLUTION
-        attended = self.attention(self.input_layernorm(x))
-        return x + attended + self.mlp(self.post_attention_layernorm(x))
-        # END SOLUTION
+        raise NotImplementedError("GPTNeoXLayer.forward")
 
 
 class GPTNeoXTrunk(nn.Module):
@@ -105,12 +97,7 @@ class GPTNeoX(nn.Module):
         ids = np.asarray(ids)
         if ids.ndim != 2 or ids.size == 0:
             raise ValueError(f"GPTNeoX: ids must be (B, T) and not empty, not {ids.shape}")
-        # BEGIN SOLUTION
-        x = self.gpt_neox.embed_in(ids)
-        for layer in self.gpt_neox.layers:
-            x = layer(x)
-        return self.embed_out(self.gpt_neox.final_layer_norm(x))
-        # END SOLUTION
+        raise NotImplementedError("GPTNeoX.forward")
 
     @classmethod
     def from_pretrained(

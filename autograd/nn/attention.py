@@ -54,18 +54,7 @@ class MultiheadAttention(Module):
         """
         query, key, value = self._checked(query, key, value)
         (B, L, E), H, D = query.shape, self.num_heads, self.head_dim
-        # BEGIN SOLUTION
-        heads = []
-        for i, x in enumerate((query, key, value)):
-            third = slice(i * E, (i + 1) * E)
-            x = x @ self.in_proj_weight[third].T
-            if self.in_proj_bias is not None:
-                x = x + self.in_proj_bias[third]
-            heads.append(x.reshape(B, x.shape[1], H, D).transpose(0, 2, 1, 3))
-        q, k, v = heads
-        y = ops.attention(q, k, v, mask, causal)
-        return self.out_proj(y.transpose(0, 2, 1, 3).reshape(B, L, E))
-        # END SOLUTION
+        raise NotImplementedError("MultiheadAttention.forward")
 
     def _checked(self, *inputs: TensorLike) -> tuple[Tensor, Tensor, Tensor]:
         q, k, v = map(as_tensor, inputs)

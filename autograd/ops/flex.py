@@ -44,20 +44,7 @@ def flex_attention(
     y, lse = _attend(scores, v)  # (B, H, L, E), and each row's log-sum-exp, (B, H, L, 1)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
-        dq, dk, dv = np.zeros_like(q), np.zeros_like(k), np.zeros_like(v)
-        delta = (g * y).sum(axis=-1, keepdims=True)
-        for rows, cols in scores.blocks():
-            s, slope = scores.with_slope(rows, cols)
-            p = np.exp(s - lse[:, :, rows])
-            dp = g[:, :, rows] @ v[:, :, cols].mT
-            ds = p * (dp - delta[:, :, rows]) * slope * scale
-            dq[:, :, rows] += ds @ k[:, :, cols]
-            dk[:, :, cols] += ds.mT @ q[:, :, rows]
-            dv[:, :, cols] += p.mT @ g[:, :, rows]
-        dk, dv = (d.reshape(*key.shape[:2], group, *d.shape[2:]).sum(axis=2) for d in (dk, dv))
-        return dq, dk, dv
-        # END SOLUTION
+        raise NotImplementedError("flex_attention backward")
 
     return Tensor.from_op(y, (query, key, value), backward)
 

@@ -54,7 +54,7 @@ class MultiheadAttention(Module):
         """
         query, key, value = self._checked(query, key, value)
         (B, L, E), H, D = query.shape, self.num_heads, self.head_dim
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         heads = []
         for i, x in enumerate((query, key, value)):
             third = slice(i * E, (i + 1) * E)
@@ -65,7 +65,7 @@ class MultiheadAttention(Module):
         q, k, v = heads
         y = ops.attention(q, k, v, mask, causal)
         return self.out_proj(y.transpose(0, 2, 1, 3).reshape(B, L, E))
-        # END SOLUTION
+        ### END SOLUTION
 
     def _checked(self, *inputs: TensorLike) -> tuple[Tensor, Tensor, Tensor]:
         q, k, v = map(as_tensor, inputs)

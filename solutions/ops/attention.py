@@ -27,10 +27,10 @@ def rotary(
     y = np.concatenate([a * cos - b * sin, a * sin + b * cos, rest], axis=-1)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         ga, gb, g_rest = np.split(g, [half, 2 * half], axis=-1)
         return np.concatenate([ga * cos + gb * sin, gb * cos - ga * sin, g_rest], axis=-1)
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(y, (x,), backward)
 
@@ -59,12 +59,12 @@ def attention(
     y = p @ v.data
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         dp = g @ v.data.mT
         ds = p * (dp - (g * y).sum(axis=-1, keepdims=True))
         dq, dk, dv = scale * (ds @ k.data), scale * (ds.mT @ q.data), p.mT @ g
         return unbroadcast(dq, q.shape), unbroadcast(dk, k.shape), unbroadcast(dv, v.shape)
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(y, (q, k, v), backward)
 

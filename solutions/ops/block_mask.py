@@ -59,11 +59,12 @@ def create_block_mask(
     BLOCK_SIZE does not divide a length, the last block is shorter, and only its real pairs count.
 
     The whole mask may not fit in memory: ask `mask_mod` about at most one row or one column of
-    blocks at a time. `allowed(mask_mod, B, H, rows, cols)` asks it about two slices of positions.
+    blocks at a time, and only about positions that exist. `allowed(mask_mod, B, H, rows, cols)`
+    asks it about two slices of positions.
     """
     B, H = 1 if B is None else B, 1 if H is None else H
     _check_sizes(B=B, H=H, Q_LEN=Q_LEN, KV_LEN=KV_LEN, BLOCK_SIZE=BLOCK_SIZE)
-    # BEGIN SOLUTION
+    ### BEGIN SOLUTION
     starts = np.arange(0, KV_LEN, BLOCK_SIZE)
     some, every = [], []
     for rows in spans(Q_LEN, BLOCK_SIZE):
@@ -72,7 +73,7 @@ def create_block_mask(
         every.append(np.logical_and.reduceat(strip.all(axis=2), starts, axis=2))
     visible, full = np.stack(some, axis=2), np.stack(every, axis=2)
     return BlockMask(visible, full, mask_mod, (Q_LEN, KV_LEN), BLOCK_SIZE)
-    # END SOLUTION
+    ### END SOLUTION
 
 
 def and_masks(*mask_mods: MaskMod) -> MaskMod:

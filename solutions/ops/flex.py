@@ -44,7 +44,7 @@ def flex_attention(
     y, lse = _attend(scores, v)  # (B, H, L, E), and each row's log-sum-exp, (B, H, L, 1)
 
     def backward(g: Array) -> Grads:
-        # BEGIN SOLUTION
+        ### BEGIN SOLUTION
         dq, dk, dv = np.zeros_like(q), np.zeros_like(k), np.zeros_like(v)
         delta = (g * y).sum(axis=-1, keepdims=True)
         for rows, cols in scores.blocks():
@@ -57,7 +57,7 @@ def flex_attention(
             dv[:, :, cols] += p.mT @ g[:, :, rows]
         dk, dv = (d.reshape(*key.shape[:2], group, *d.shape[2:]).sum(axis=2) for d in (dk, dv))
         return dq, dk, dv
-        # END SOLUTION
+        ### END SOLUTION
 
     return Tensor.from_op(y, (query, key, value), backward)
 

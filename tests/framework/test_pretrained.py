@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -124,6 +125,37 @@ except models.PretrainedError as error:
 """
     said = python(code, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path))
     assert "your connection, or give a folder" in said
+
+
+@pytest.mark.parametrize(
+    ("trouble", "said"),
+    [
+        ("offline", "your connection"),
+        ("no extra", "pip install"),
+        ("wrong file", "holds other weights"),
+        ("partial file", "is incomplete"),
+    ],
+)
+def test_the_lesson_says_why_pythia_is_missing_and_goes_on(
+    trouble, said, folder, monkeypatch, capsys
+):
+    def download(_, name):
+        if trouble == "offline":
+            raise ConnectionError("no route to host")
+        return folder / name
+
+    optional("tokenizers")
+    monkeypatch.setattr(optional("huggingface_hub"), "hf_hub_download", download)
+    if trouble == "no extra":
+        monkeypatch.setitem(sys.modules, "huggingface_hub", None)
+    if trouble == "partial file":
+        os.truncate(folder / "model.safetensors", 100)
+    lesson = (ROOT / "lessons" / "19_gpt_neox.md").read_text(encoding="utf-8")
+    demos = re.findall(r"^%%demo .*?\n(.*?)^```", lesson, re.DOTALL | re.MULTILINE)
+    exec("".join(demos[1:]).replace("from autograd", "from solutions"), {})
+    printed = capsys.readouterr().out
+    assert said in printed
+    assert printed.count("was not loaded") == len(demos[1:]) == 3
 
 
 @pytest.mark.slow
