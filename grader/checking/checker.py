@@ -216,7 +216,7 @@ class _Sitting:
             self.review += reasons.borrowing(*place, self.work.sources, self.asked.values())
         attempt.output = (attempt.output + reply["output"])[:_OUTPUT_LIMIT]
         file, line = reply.get("where") or ("", 0)
-        if file in self.work.sources:
+        if attempt.where is None and file in self.work.sources:
             attempt.where = (file, int(line))
 
     def _typo(self, exercise: Exercise) -> Failure | None:

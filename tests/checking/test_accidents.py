@@ -6,7 +6,7 @@ from grader.checking.checker import Checker
 from grader.checking.process import Limits
 from grader.checking.work import Work
 from grader.course import find_exercise, select
-from tests.support.answers import skeleton, solved, with_answer
+from tests.support.answers import Swap, skeleton, solved, with_answer
 from tests.support.mul import MUL
 
 UNIT = select(["01"])
@@ -172,3 +172,9 @@ def test_a_rule_that_spoils_a_saved_array_is_caught_on_its_second_call():
     sources = edited("def mul(a: TensorLike, b: TensorLike)", "def mul(a, b, saved=np.ones(1))")
     sources = with_answer("mul", f"g = g * saved\nsaved[0] += 1\n{RULE}", sources)
     assert check(sources, [MUL]).exercises[0].diagnosis == "mutates-input"
+
+
+def test_a_rule_keeps_its_line_when_a_later_probe_is_of_another_kind():
+    sources = with_answer("flex_attention", Swap(" * slope", ""))
+    (verdict,) = check(sources, [find_exercise("flex_attention")]).exercises
+    assert line_of(verdict, sources).startswith("def backward")
