@@ -23,11 +23,16 @@ def _arguments(
     r, width = Draw(r.rng, r.longest and 99), gates * hidden
     weights = {"weight_ih": (width, features), "weight_hh": (width, hidden)}
     biases = {"bias_ih": (width,), "bias_hh": (width,)}
-    return {
-        "x": Wrt(scale * r.spread(-1.5, 1.5, rows, features)),
+    arguments = {
+        "x": Wrt(r.spread(-1.5, 1.5, rows, features)),
         **{name: Wrt(r.nonzero(batch, hidden) / 2) for name in states},
         **{name: Wrt(r.spread(-1, 1, *shape)) for name, shape in (weights | biases).items()},
     }
+    if scale != 1:
+        # With positive weights, one row opens every gate fully and another shuts them all.
+        arguments["weight_ih"] = Wrt(r.positive(width, features))
+        arguments["x"].data[:2] = [[scale], [-scale]]
+    return arguments
 
 
 def _one_step(r: Draw, gates: int, states: Sequence[str], batch: int, scale: float = 1) -> Call:
@@ -93,7 +98,7 @@ LSTM_CELL = Exercise(
         ),
         _cell("new c", 4, "the loss uses the new c as well as the new h"),
         _cell("one sequence", 1, "the batch is one sequence"),
-        _cell("saturated", 2, SATURATED, scale=1000),
+        _cell("saturated", 3, SATURATED, scale=1000),
     ],
 )
 
@@ -227,7 +232,7 @@ GRU_CELL = Exercise(
         Gradient(
             "one sequence", lambda r: _one_step(r, 3, ["h"], 1), until="the batch is one sequence"
         ),
-        Extreme("saturated", lambda r: _one_step(r, 3, ["h"], 2, 1000), until=SATURATED),
+        Extreme("saturated", lambda r: _one_step(r, 3, ["h"], 3, 1000), until=SATURATED),
     ],
 )
 
