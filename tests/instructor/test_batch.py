@@ -1,6 +1,7 @@
 """A batch as a whole: its files, resuming, and where it can run."""
 
 import json
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -12,7 +13,10 @@ from grader.checking.answers import find_definition
 from grader.checking.assignment import Assignment, Sealed
 from grader.checking.key import AnswerKey
 from grader.errors import GradkitError
+from grader.instructor.grading.batch import Batch, Request
 from grader.instructor.grading.examiner import Examiner
+from grader.instructor.grading.settings import Settings
+from grader.instructor.grading.terms import Terms, choose_assignment
 from tests.support.answers import CLONE
 from tests.support.classroom import FILE, FULL, UNIT, Graded, done, grade, notebook, write, zipped
 from tests.support.cli import ENVIRONMENT, gradkit, python
@@ -139,6 +143,19 @@ def test_a_parallel_batch_that_is_killed_resumes_to_the_same_files(tmp_path):
     assert not (out / "grades.csv").exists()
     assert "Results kept from earlier runs" in gradkit(*arguments, cwd=tmp_path).stdout
     assert published(out) == published(grade(folder, tmp_path / "alone").out)
+
+
+@pytest.mark.slow
+def test_a_batch_outlives_one_of_its_own_processes(tmp_path):
+    folder, pool = a_class(tmp_path / "in", 5), []
+    settings = (Terms(choose_assignment(["01"], None, None)), Settings())
+    batch = Batch(Request([folder], tmp_path / "out", *settings, jobs=2), lambda warning: None)
+    before = set(multiprocessing.active_children())
+    for _ in batch.run():
+        if not pool:
+            pool = [child for child in multiprocessing.active_children() if child not in before]
+            pool[0].kill()
+    assert {row["status"] for row in Graded(tmp_path / "out").rows.values()} == {"graded"}
 
 
 @pytest.mark.slow

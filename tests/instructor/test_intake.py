@@ -213,6 +213,12 @@ def test_every_file_of_a_renamed_package_finds_its_place(tmp_path):
     assert [e.file for e in all_exercises() if sources[e.file] != solved()[e.file]] == []
 
 
+def test_the_checkpoint_comes_along_under_any_name_that_an_lms_gives_it(tmp_path):
+    files = {"lee_1_2_a.zip": zipped(solved()), "lee_1_3_checkpoint-1.npz": b"weights"}
+    (handin,) = discover([write(tmp_path, files)], None)
+    assert read_submission(handin, Assignment()).work.checkpoint == b"weights"
+
+
 def test_a_helper_in_another_cell_comes_along(tmp_path):
     book = notebook(done(mul="return both(g, a, b)"))
     book["cells"].append({"cell_type": "code", "source": "def both(g, a, b):\n    return g, g"})

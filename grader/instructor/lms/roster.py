@@ -59,7 +59,8 @@ def read_roster(path: Path) -> tuple[Table, list[Person]]:
     table = Table.read(path, is_header, "a `student` column, or be a Canvas or Moodle export")
     first = table.rows[0] if table.rows else None
     if is_canvas(table.header, first) and _has_canvas_marks(table):
-        return table, canvas_people(table)
+        # Canvas lists the account behind its Student View as a member of the class.
+        return table, [p for p in canvas_people(table) if _name_key(p.name) != "student test"]
     if not {"student", "student id"} & set(table.header.labels) and is_moodle(table.header, first):
         return table, moodle_people(table)
     return table, _people(table, table.rows, ("student", *_IDS, *_CANVAS_IDS), _NAMES)
