@@ -180,6 +180,14 @@ def test_what_cannot_be_trusted_is_sent_for_review(files, cause, tmp_path):
     assert cause in " ".join(read(tmp_path, files).review)
 
 
+@pytest.mark.parametrize("name", [None, "checkpoint.npz", "best.npz"])
+def test_the_shipped_images_are_never_taken_for_the_checkpoint(name, tmp_path):
+    files = WORK | ({name: b"weights"} if name else {}) | {"z/data/fashion.npz": b"images"}
+    (handin,) = discover([write(tmp_path, under("ann", files))], "ps1")
+    submission = read_submission(handin, Assignment("ps1", points={"train_robust": 5}))
+    assert submission.work.checkpoint == (b"weights" if name else None)
+
+
 @pytest.mark.parametrize("count", [1, 10_001])
 def test_too_much_is_refused_unread(count, tmp_path, monkeypatch):
     buffer = io.BytesIO(zipped(WORK))

@@ -14,6 +14,7 @@ from ...checking.cells import attempts, differs, fill_stubs, read_notebook
 from ...checking.work import CHECKPOINT, Work
 from ...course import all_exercises
 from ...errors import GradkitError
+from ...template import SKELETON
 from . import loose
 from .contents import answered, exercises_in, skeleton
 from .copies import Copy, choose, read_source, sort_files
@@ -170,7 +171,8 @@ class _Reader:
     def _checkpoint(self, files: list[File]) -> bytes | None:
         if not any(exercise.capstone for exercise in self.exercises):
             return None
-        saved = [node for _, node in files if node.suffix == ".npz"]
+        shipped = {path.name for path in SKELETON.rglob("*.npz")}
+        saved = [node for _, node in files if node.suffix == ".npz" and node.name not in shipped]
         stem = PurePosixPath(CHECKPOINT).stem
         saved = [node for node in saved if original(node.name[:-4])[0].endswith(stem)] or saved
         try:
