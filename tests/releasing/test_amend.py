@@ -1,11 +1,13 @@
+import nbformat
 import pytest
 
 from grader.checking.assignment import Sealed
 from grader.checking.revisions import check_any_revision, patch
 from grader.checking.work import Work, skeleton_text
 from grader.errors import GradkitError
-from tests.releasing.classroom import FULL, grade, right, unbroadcast_forgotten
+from tests.releasing.classroom import FULL, NOTEBOOK, grade, right, unbroadcast_forgotten
 from tests.support.mul import MUL
+from tests.support.oracle import optional
 from tests.support.releases import gradebook, release, snapshot
 
 FORWARD = "from_op(a.data * b.data,"
@@ -33,6 +35,18 @@ def test_an_amendment_keeps_the_seed_the_options_the_grades_and_added_files(grad
         assert ann.max_code_score == sum(after.assignment.points.values())
         assert len(ann.notebooks) == 2 and all(notebook.grades for notebook in ann.notebooks)
     assert float(grade(graded)["ann"]["score"]) == FULL - 1 + 2 + 2
+
+
+def test_nbgrader_accepts_an_earlier_revisions_notebook(course, prebuilt):
+    old = nbformat.read(course / "release" / "ps1" / NOTEBOOK, as_version=4)
+    release(course, amend=True, skip="sub", points="div=3")
+    url = f"sqlite:///{course / 'gradebook.db'}"
+    place = {"nbgrader": {"notebook": "01_arithmetic", "assignment": "ps1", "db_url": url}}
+    steps = optional("nbgrader.preprocessors")
+    for step in (steps.OverwriteCells(), steps.CheckCellMetadata()):
+        step.preprocess(old, place)
+    roles = {cell.id: cell.metadata.get("nbgrader") for cell in old.cells}
+    assert [roles[f"test-{name}"].points for name in ("sub", "mul", "div")] == [0, 1, 3]
 
 
 def test_only_a_released_assignment_can_be_amended(course):

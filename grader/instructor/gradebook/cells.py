@@ -9,7 +9,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from nbformat import NotebookNode
+from nbformat import NotebookNode, from_dict
 from nbgrader import api, utils
 
 from ...checking.assignment import Assignment
@@ -36,7 +36,7 @@ def register(
     for row in entry.notebooks:
         for cell in row.grade_cells:
             if (row.name, cell.name) not in present:
-                _reprice(gradebook, cell, 0)
+                _retire(gradebook, cell, _named(row.source_cells, cell.name))
 
 
 def _entry(
@@ -94,6 +94,14 @@ def _enter_cell(gradebook: api.Gradebook, notebook: api.Notebook, cell: Notebook
     source.cell_type, source.source = cell.cell_type, cell.source
     source.locked, source.checksum = utils.is_locked(cell), roles.checksum
     add(source)
+
+
+def _retire(gradebook: api.Gradebook, cell: api.GradeCell, source: api.SourceCell) -> None:
+    """A checksum covers the points, and autograde refuses a notebook if it does not fit."""
+    _reprice(gradebook, cell, 0)
+    roles = {"grade_id": cell.name, "grade": True, "solution": not source.locked, "points": 0}
+    twin = {"cell_type": source.cell_type, "source": source.source, "metadata": {"nbgrader": roles}}
+    source.checksum = utils.compute_checksum(from_dict(twin))
 
 
 def _reprice(gradebook: api.Gradebook, cell: api.GradeCell, points: float) -> None:
