@@ -1,6 +1,7 @@
-"""Set up a virtual environment in this clone, then start the course or run the tests.
+"""Set up a virtual environment in this clone, then start the course, grade a sample class or test.
 
 python quickstart.py start [DIR] [JupyterLab's options]
+python quickstart.py sample
 python quickstart.py test [pytest's options]
 
 The environment is `.venv`, or the folder that GRADKIT_VENV names.
@@ -20,6 +21,7 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 # For each job: what to install, and the module to run with its arguments.
 JOBS = {
     "start": (".", ["grader", "start"]),
+    "sample": (".", ["grader", "sample"]),
     "test": (".[test,instructor]", ["pytest", "-n", "auto", "-m", "not slow"]),
 }
 

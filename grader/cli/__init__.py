@@ -8,7 +8,7 @@ from ..errors import GradkitError
 
 def main() -> None:
     # Each module registers its commands, in this order.
-    from . import student, ci, releasing, grading, authoring  # noqa: F401, I001
+    from . import student, ci, releasing, grading, sample, authoring  # noqa: F401, I001
     from .app import app
 
     for stream in (sys.stdout, sys.stderr):

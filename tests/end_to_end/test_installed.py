@@ -1,46 +1,19 @@
 """The package as users get it: installed outside the checkout, beside PyPI's own `autograd`."""
 
-import csv
-import os
-import shutil
-import subprocess
-import sys
 import tarfile
 import zipfile
 
 import pytest
 
 from grader.instructor.building.skeleton import BEGIN
-from tests.support.answers import ROOT, skeleton
+from tests.support.answers import skeleton
+from tests.support.installs import install, make_environment, read_grades, run
 from tests.support.mul import MUL, RIGHT, STUB, WRONG
 
 pytestmark = pytest.mark.slow
 
-ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 # What a terminal needs. The notebook's packages are left out to show that it needs no more.
 LEAN = ["numpy", "scipy", "typer", "rich", "jinja2", "pytest", "autograd"]
-
-
-def run(*command, cwd, code=0):
-    done = subprocess.run(
-        list(map(str, command)), cwd=cwd, env=ENVIRONMENT, capture_output=True, encoding="utf-8"
-    )
-    assert done.returncode == code, done.stdout + done.stderr
-    return done.stdout
-
-
-@pytest.fixture(scope="module")
-def repository(tmp_path_factory):
-    """The working tree, committed in a repository of its own."""
-    folder = tmp_path_factory.mktemp("repository")
-    for name in run("git", "ls-files", "-co", "--exclude-standard", cwd=ROOT).splitlines():
-        if (ROOT / name).is_file():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, folder / name)
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-    for step in (["init"], ["add", "."], [*identity, "commit", "-m", "Copy"]):
-        run("git", *step, cwd=folder)
-    return folder
 
 
 def assert_holds_no_solution(files):
@@ -66,19 +39,15 @@ def do_the_main_job(scripts, folder):
     assert "1 passed" in run(scripts / "pytest", "-k", "[mul]", cwd=workspace)
     run(gradkit, "submit", "--student", "s1", "--out", folder / "s1.zip", cwd=workspace)
     run(gradkit, "grade", "s1.zip", "--units", "01", "--out", "marks", cwd=folder)
-    with open(folder / "marks" / "grades.csv", encoding="utf-8-sig", newline="") as sheet:
-        (row,) = csv.DictReader(sheet)
-    assert (row["student"], float(row["score"]), row["status"]) == ("s1", 2, "graded")
+    assert read_grades(folder / "marks") == {"s1": (2, "graded")}
     theirs = run(scripts / "python", "-c", "import autograd; print(autograd.grad)", cwd=folder)
     assert "function grad" in theirs
     run(scripts / "python", "-c", "import solutions", cwd=folder, code=1)
 
 
 def test_the_wheel_and_a_git_install_do_the_main_job_and_hold_no_solution(repository, tmp_path):
-    run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
-    scripts = tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin")
-    pip = [scripts / "python", "-m", "pip", "install", "-q", "--no-compile"]
-    run(*pip, "build", *LEAN, cwd=tmp_path)
+    scripts = make_environment(tmp_path / "venv")
+    install(scripts, "build", *LEAN)
     run(scripts / "python", "-m", "build", "--outdir", tmp_path, repository, cwd=tmp_path)
     (wheel,), (sdist,) = tmp_path.glob("*.whl"), tmp_path.glob("*.tar.gz")
     with zipfile.ZipFile(wheel) as archive:
@@ -90,6 +59,6 @@ def test_the_wheel_and_a_git_install_do_the_main_job_and_hold_no_solution(reposi
             {m.name: archive.extractfile(m).read() for m in archive if m.isfile()}
         )
     for way, source in {"wheel": wheel, "git": f"git+{repository.as_uri()}"}.items():
-        run(*pip, "--no-deps", "--force-reinstall", source, cwd=tmp_path)
+        install(scripts, "--no-deps", "--force-reinstall", source)
         (tmp_path / way).mkdir()
         do_the_main_job(scripts, tmp_path / way)

@@ -1,0 +1,74 @@
+"""A generated class to try grading on. Its mistakes are mutants of the solutions."""
+
+import json
+import random
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ..checking.answers import find_definition, with_definitions
+from ..checking.cells import answer_in
+from ..checking.checker import Checker
+from ..checking.process import Limits, Worker
+from ..checking.work import Work
+from ..course import Exercise, find_unit
+from ..errors import GradkitError
+from ..files import read_text, write_atomic
+from ..template import NOTEBOOKS
+from . import mutation
+from .building.clone import Clone
+
+Definitions = Mapping[str, str]
+
+_MISTAKES_EACH = 3
+
+
+def write_class(clone: Clone, exercises: Sequence[Exercise], folder: Path, size: int) -> None:
+    """Write `submissions/` and `roster.csv`. One upload is cut short, and one never arrives."""
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise GradkitError(f"{folder} exists already. Name a new folder with --out.")
+    rng = random.Random(0)
+    solved, stubs = clone.skeleton_sources([e.id for e in exercises]), clone.skeleton_sources()
+    right = {e.id: find_definition(solved[e.file], e.symbol) or "" for e in exercises}
+    with Worker(Limits(seconds=1)) as worker:
+        wrong = {e.id: _mistakes(clone, e, worker, rng) for e in exercises}
+    students = [f"s{number:03}" for number in range(1, size + 1)]
+    for i, student in enumerate(students[:-2]):
+        answers, place = _answers(right, wrong, rng), folder / "submissions" / student
+        files = _notebooks(exercises, answers) if i % 4 == 3 else with_definitions(stubs, answers)
+        for name, text in files.items():
+            write_atomic(place / name, text)
+    write_atomic(folder / "submissions" / f"{students[-2]}.zip", b"PK\x03\x04")
+    write_atomic(folder / "roster.csv", "\n".join(["student", *students, ""]))
+
+
+def _mistakes(clone: Clone, exercise: Exercise, worker: Worker, rng: random.Random) -> list[str]:
+    """A few mutants that run and are wrong, as most real mistakes are."""
+    checker, sources, found = Checker(limits=worker.limits), clone.solved_sources(), []
+    planned = mutation.plan(clone, [exercise])
+    for _, mutant in rng.sample(planned, len(planned)):
+        report = checker.check(Work(sources | {exercise.file: mutant.text}), [exercise], worker)
+        if report.exercises[0].status == "failed":
+            found.append(find_definition(mutant.text, exercise.symbol) or "")
+        if len(found) == _MISTAKES_EACH:
+            break
+    return found
+
+
+def _answers(right: Definitions, wrong: Mapping[str, list[str]], rng: random.Random) -> Definitions:
+    """One student's answers. The less careful also stop sooner."""
+    care = rng.betavariate(6, 1.3)
+    reached = list(right)[: round(len(right) * min(1, care + 0.3))]
+    slips = {name: rng.choice(wrong[name]) for name in reached if wrong[name]}
+    return {n: slips.get(n, right[n]) if rng.random() > care else right[n] for n in reached}
+
+
+def _notebooks(exercises: Sequence[Exercise], answers: Definitions) -> dict[str, str]:
+    """For a student who hands in only the notebooks."""
+    files = {}
+    for name in dict.fromkeys(find_unit(exercise.unit).notebook for exercise in exercises):
+        notebook = json.loads(read_text(NOTEBOOKS / name))
+        for cell in notebook["cells"]:
+            if (found := answer_in(cell)) and found[0].id in answers:
+                cell["source"] = f"%%exercise {found[0].id}\n{answers[found[0].id]}"
+        files[name] = json.dumps(notebook, indent=1)
+    return files

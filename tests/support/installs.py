@@ -1,0 +1,35 @@
+"""Virtual environments that know nothing of the checkout."""
+
+import csv
+import os
+import subprocess
+import sys
+
+_ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+
+
+def run(*command, cwd, code=0):
+    done = subprocess.run(
+        list(map(str, command)), cwd=cwd, env=_ENVIRONMENT, capture_output=True, encoding="utf-8"
+    )
+    assert done.returncode == code, done.stdout + done.stderr
+    return done.stdout
+
+
+def make_environment(folder):
+    """The new environment's folder of commands."""
+    run(sys.executable, "-m", "venv", folder, cwd=folder.parent)
+    return folder / ("Scripts" if os.name == "nt" else "bin")
+
+
+def install(scripts, *requirements):
+    run(
+        scripts / "python", "-m", "pip", "install", "-q", "--no-compile", *requirements, cwd=scripts
+    )
+
+
+def read_grades(results):
+    with open(results / "grades.csv", encoding="utf-8-sig", newline="") as sheet:
+        return {
+            row["student"]: (float(row["score"]), row["status"]) for row in csv.DictReader(sheet)
+        }
