@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy import asarray, ndarray
 from numpy.typing import ArrayLike
 
 from .arrays import Array, Rule, Shape
@@ -16,6 +17,7 @@ from .origin import Origin, note_call
 
 _recording = ContextVar("recording", default=True)
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_SEQUENCES = (tuple, list, Iterator)
 
 
 class Tensor(Operators):
@@ -30,7 +32,7 @@ class Tensor(Operators):
     """
 
     def __init__(self, data: ArrayLike, requires_grad: bool = False) -> None:
-        array = np.asarray(data)
+        array = asarray(data)
         self.data: Array = array if array.dtype in _FLOATS else _as_float64(array, data)
         self.requires_grad = requires_grad
         self.grad: Array | None = None
@@ -152,22 +154,23 @@ class GradFn:
 
     def __call__(self, g: Array) -> tuple[Array | None, ...]:
         result = self.rule(g)
-        several = type(result) is not np.ndarray and isinstance(result, (tuple, list, Iterator))
-        grads: list[Any] = [*result] if several else [result]
+        several = type(result) is not ndarray and isinstance(result, _SEQUENCES)
+        grads: tuple[Any, ...] = tuple(result) if several else (result,)
         if len(grads) != len(self.parents):
             raise ValueError(f"{self} gave {len(grads)} gradients for {len(self.parents)} parents")
         for i, parent in enumerate(self.parents):
             grad, x = grads[i], parent.data
-            if not parent.requires_grad:
-                grads[i] = None
-            elif type(grad) is not np.ndarray or grad.dtype is not x.dtype or grad.shape != x.shape:
-                grads[i] = self._fit(grad, x)
-        return tuple(grads)
+            fits = type(grad) is ndarray and grad.dtype is x.dtype and grad.shape == x.shape
+            if not (fits and parent.requires_grad):
+                return tuple(map(self._fit, grads, self.parents))
+        return grads
 
-    def _fit(self, grad: Any, parent: Array) -> Array:
+    def _fit(self, grad: Any, parent: Tensor) -> Array | None:
+        if not parent.requires_grad:
+            return None
         if grad is None or isinstance(grad, Tensor):
             raise TypeError(f"{self} must give a NumPy array, not {type(grad).__name__}")
-        fitted = np.asarray(grad, parent.dtype)
+        fitted = asarray(grad, parent.dtype)
         if fitted.shape != parent.shape:
             raise ValueError(f"{self} gave shape {fitted.shape} for a parent of {parent.shape}")
         return fitted
