@@ -1,13 +1,26 @@
 """What must hold for every exercise. `-k u03` runs one unit."""
 
+import os
+from itertools import zip_longest
+
 import pytest
 
 from grader.checking.checker import Checker
 from grader.checking.key import AnswerKey
 from grader.checking.work import Work
-from grader.course import all_exercises, all_units, with_needs
+from grader.course import all_exercises, all_units, select, with_needs
 from grader.instructor.building.skeleton import make_skeleton
-from tests.support.answers import CLONE, Right, Wrong, catalogue, label, skeleton, solved, work_of
+from tests.support.answers import (
+    CLONE,
+    Right,
+    Wrong,
+    catalogue,
+    label,
+    skeleton,
+    solved,
+    with_answer,
+    work_of,
+)
 
 each_unit = pytest.mark.parametrize("unit", all_units(), ids=lambda unit: f"u{unit.id}")
 
@@ -68,6 +81,25 @@ def test_an_unusual_right_answer_passes(entry, checker, worker):
     report = checker.check(work_of(entry), exercise_of(entry), worker)
     assert failures(report) == {}
     assert report.review == []
+
+
+@pytest.mark.slow
+@each_unit
+def test_unusual_right_answers_pass_on_other_seeds(unit, worker):
+    """GRADKIT_SEEDS says how many. One answer to each exercise is checked at a time."""
+    rights = catalogue(Right)
+    answers = [[entry for entry in rights if entry.exercise == e.id] for e in unit.exercises]
+    rounds = []
+    for entries in zip_longest(*answers):
+        sources, entries = solved(), list(filter(None, entries))
+        for entry in entries:
+            sources = with_answer(entry.exercise, entry.code, sources)
+        rounds.append((Work(sources), select(entry.exercise for entry in entries)))
+    for seed in range(100, 100 + int(os.environ.get("GRADKIT_SEEDS", 2))):
+        checker = Checker(AnswerKey.compute(CLONE.solutions, coded(unit.exercises), seed))
+        for work, exercises in rounds:
+            report = checker.check(work, exercises, worker)
+            assert (failures(report), report.review) == ({}, []), f"seed {seed}"
 
 
 @each_unit

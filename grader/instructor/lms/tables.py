@@ -166,7 +166,8 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
     s = re.escape(separator)
     cell = re.compile(rf'( *"(?:[^"]|"")*+" *(?=[{s}\r\n]|\Z)|[^{s}\r\n]*)({s}|\r\n|\r|\n|\Z)')
     position = len(text) - len(text.lstrip("\ufeff"))
-    line, spans = 1, []
+    line = 1
+    spans: list[tuple[int, int]] = []
     while position < len(text) or spans:
         found = cell.match(text, position)
         assert found is not None
