@@ -1,6 +1,6 @@
-"""Grading a class: against `nbgrader autograde` on one core, and from 300 submissions to 3,000.
+"""Grading a class: time and memory from 300 submissions to 3,000.
 
-    python -m benchmarks.batch [--sizes 300 3000] [--further 4]
+    python -m benchmarks.batch [--sizes 300 3000]
 
 It needs Linux and the `instructor` extra.
 """
@@ -24,11 +24,10 @@ from . import timing  # noqa: F401 (limits NumPy to one thread, here and in ever
 # isort: split
 from grader.checking.assignment import SUBMISSION
 from grader.course import select
-from grader.files import write_atomic
 from grader.instructor.building.clone import Clone
 
 UNITS, NAME = "01-03", "ps1"
-GRADKIT, NBGRADER = ((sys.executable, "-m", name) for name in ("grader", "nbgrader"))
+GRADKIT = (sys.executable, "-m", "grader")
 # Each student makes some of these mistakes, since a wrong answer takes longer to judge.
 SLIPS = (("g * b.data", "g * a.data"), ("unbroadcast(-g,", "unbroadcast(g,"), ("g * p *", "g *"))
 
@@ -52,7 +51,7 @@ class Course:
         manifest = {"format": 1, "student": student, "assignment": NAME}
         return files | self.notebooks | {SUBMISSION: json.dumps(manifest)}
 
-    def grade(self, size: int, *options: str) -> tuple[float, float]:
+    def grade(self, size: int) -> tuple[float, float]:
         zips, out = self.folder / "zips", self.folder / "out"
         zips.mkdir()
         for number in range(size):
@@ -60,19 +59,13 @@ class Course:
                 for name, text in self.work(f"s{number}").items():
                     archive.writestr(name, text)
         command = ("grade", zips, "--out", out, "--course", self.folder, "--assignment", NAME)
-        cost = run(*GRADKIT, *command, "--sandbox", "require", *options, cwd=self.folder)
+        cost = run(*GRADKIT, *command, "--sandbox", "require", cwd=self.folder)
         with open(out / "grades.csv", encoding="utf-8", newline="") as sheet:
             rows = list(csv.DictReader(sheet))
         assert sum(row["status"] == "graded" and float(row["score"]) > 0 for row in rows) == size
         for folder in (zips, out):
             shutil.rmtree(folder)
         return cost
-
-    def autograde(self, size: int) -> float:
-        for number in range(size):
-            for name, text in self.work(f"n{number}").items():
-                write_atomic(self.folder / "submitted" / f"n{number}" / NAME / name, text)
-        return run(*NBGRADER, "autograde", NAME, "--force", cwd=self.folder)[0]
 
 
 def run(*command: object, cwd: Path) -> tuple[float, float]:
@@ -89,30 +82,14 @@ def run(*command: object, cwd: Path) -> tuple[float, float]:
     return seconds, usage.ru_maxrss / 1024
 
 
-def against_nbgrader(course: Course, further: int) -> None:
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})
-    course.grade(1)
-    ours = (course.grade(1 + 10 * further)[0] - course.grade(1)[0]) / (10 * further)
-    alone = course.autograde(1)
-    theirs = (course.autograde(1 + further) - alone) / further
-    os.sched_setaffinity(0, cores)
-    print(f"Each further submission of units {UNITS}, on one core")
-    print(f"  nbgrader autograde  {theirs:.2f} s")
-    print(f"  gradkit grade       {ours:.3f} s, {theirs / ours:.1f}× faster")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description="Time the grading of a class.")
     parser.add_argument("--sizes", type=int, nargs="*", default=[300, 3000])
-    parser.add_argument("--further", type=int, default=4, help="for nbgrader; 0 leaves it out")
     options = parser.parse_args()
     # An installed package has its bytecode, and so must a clone that is timed.
     compileall.compile_dir(Clone.find().root / "grader", quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         course = Course(Path(folder) / "course")
-        if options.further:
-            against_nbgrader(course, options.further)
         for size in options.sizes:
             seconds, megabytes = course.grade(size)
             each = seconds / size
