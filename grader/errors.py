@@ -23,10 +23,14 @@ def require(module: str, extra: str) -> ModuleType:
         ) from error
 
 
+class DamagedFile(GradkitError):
+    """A stored file that no version of gradkit could read."""
+
+
 def check_format(found: object, newest: int, what: str) -> None:
     """Refuse a stored file whose format number this version does not know."""
     if type(found) is not int or found < 1:
-        raise GradkitError(f"{what} has no format number, so it is damaged. Get a fresh copy.")
+        raise DamagedFile(f"{what} has no format number, so it is damaged. Get a fresh copy.")
     if found > newest:
         raise GradkitError(
             f"{what} has format {found}, and this gradkit reads up to {newest}. Upgrade gradkit."

@@ -3,6 +3,7 @@
 import codecs
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from .errors import GradkitError
@@ -50,6 +51,7 @@ def write_atomic(path: Path, content: str | bytes) -> None:
         draft.write_bytes(
             content.encode("utf-8", "replace") if isinstance(content, str) else content
         )
+        _keep_permissions(path, draft)
         _replace(draft, path)
     except OSError as error:
         raise GradkitError(
@@ -59,6 +61,13 @@ def write_atomic(path: Path, content: str | bytes) -> None:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def _keep_permissions(path: Path, draft: Path) -> None:
+    """A private file stays private. Windows has no such modes, and some mounts refuse them."""
+    if os.name == "posix":
+        with suppress(OSError):
+            draft.chmod(path.stat().st_mode & 0o777)
 
 
 def _replace(draft: Path, path: Path) -> None:

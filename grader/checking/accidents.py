@@ -1,9 +1,12 @@
 """Putting into words what stopped a student's code: an exception, a hang, a crash or a typo."""
 
+import ast
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from .failure import Failure
+from .work import skeleton_text
 
 Sources = Mapping[str, str]
 
@@ -24,6 +27,8 @@ def raised(error: dict[str, Any], sources: Sources, home: str) -> Failure:
         return Failure(cause, status="error", where=where, origin=str(error["origin"]))
     told = f"{error['type']}: {error['message']}".strip(": .")
     cause = _PLAIN_WORDS.get(error["type"], f"Your code raised {told}.")
+    if error["type"] == "NameError" and frames:
+        cause += _lost_import(str(error["message"]), frames[-1][0])
     return Failure(cause, detail=_listing(frames, sources), status="error", where=where)
 
 
@@ -51,6 +56,19 @@ def unloadable(problem: dict[str, Any], sources: Sources) -> Failure:
 def note(problem: dict[str, Any]) -> str:
     place = f"{problem['file']}:{problem['line']}" if problem["line"] else problem["file"]
     return f"{place}: {problem['message']}. The rest of the file was checked without it."
+
+
+def _lost_import(message: str, file: str) -> str:
+    """How to bring back an undefined name, if the file imported it when it was handed out."""
+    undefined = re.match(r"name '(\w+)' is not defined", message)
+    if undefined is None:
+        return ""
+    for node in ast.parse(skeleton_text(file)).body:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            node.names = [a for a in node.names if undefined[1] == (a.asname or a.name)]
+            if node.names:
+                return f" Put `{ast.unparse(node)}` back at the top of {file}."
+    return ""
 
 
 def _frames(holder: dict[str, Any], home: str) -> list[tuple[str, int, str]]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..course import Exercise, all_exercises, find_exercise
-from ..errors import GradkitError, check_format
+from ..errors import DamagedFile, GradkitError, check_format
 from ..files import read_text, write_atomic
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class Assignment:
                 question_points=float(data.get("question_points", 0)),
             )
         except (ValueError, TypeError, AttributeError) as error:
-            raise GradkitError(f"{source} is damaged ({error}). Get a fresh copy of it.") from error
+            raise DamagedFile(f"{source} is damaged ({error}). Get a fresh copy of it.") from error
 
 
 @dataclass(frozen=True)

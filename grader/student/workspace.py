@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..checking.work import PACKAGE, Work, skeleton_text
-from ..errors import GradkitError, check_format
+from ..errors import DamagedFile, GradkitError, check_format
 from ..files import read_text, write_atomic
 from ..template import NOTEBOOKS, SKELETON
 from ..template.files import folder_files, workspace_files
@@ -22,6 +22,10 @@ STATE = ".gradkit"
 STATE_FORMAT = 1
 
 _HOW_TO_MAKE_ONE = "Make one with `gradkit init DIR` or `gradkit start`, then work inside it."
+_HOW_TO_MEND_THE_MANIFEST = (
+    "It holds none of your work. In a class, copy it from your release. On your own, delete it "
+    "and run `gradkit init .` in that folder."
+)
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,12 @@ class Workspace:
         from ..checking.assignment import MANIFEST, Assignment
 
         path = self.root / MANIFEST
-        return Assignment.from_text(read_text(path), str(path)) if path.exists() else Assignment()
+        if not path.exists():
+            return Assignment()
+        try:
+            return Assignment.from_text(read_text(path), str(path))
+        except DamagedFile as error:
+            raise GradkitError(f"{error} {_HOW_TO_MEND_THE_MANIFEST}") from error
 
     def select(self, targets: Sequence[str] = ()) -> list[Exercise]:
         """The exercises that the targets name; with none, the assignment's."""
