@@ -46,4 +46,11 @@ HUGE = Extreme(
     advice="exp overflows beyond 709, and both ∞/∞ and 0·∞ are NaN.",
 )
 
+TINY = Extreme(
+    "tiny inputs",
+    lambda r: call(Wrt(r.positive(2) * [-1e-12, 1e-12])),
+    until="x is about ±1e-12",
+    advice="Small is not zero: the forward pass has no epsilon.",
+)
+
 SMOOTH = (PLAIN, TAILS, ZERO, HUGE)

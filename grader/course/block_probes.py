@@ -113,6 +113,7 @@ def _flex(
         "none": None,
         "ALiBi": lambda score, b, h, i, j: score + 0.5 ** (h + 1) * (j - i),
         "soft cap": lambda score, b, h, i, j: 1.5 * ag.tanh(score),
+        "reversed": lambda score, b, h, i, j: score * -0.7,
     }
     if lead is not None:
         rows, cols = query.shape[2], key.shape[2]
@@ -204,6 +205,7 @@ FLEX_PROBES = [
         lead=1,
         score_mod="soft cap",
     ),
+    _one_head("negative slope", "score_mod reverses the order", score_mod="reversed"),
     Gradient(
         "batch and heads",
         lambda r: _many_heads(r, 2, 2, 2, score_mod="ALiBi"),

@@ -119,4 +119,13 @@ ANSWERS = [
         "near tie",
     ),
     Right("maxout", FIRST_WINNER),
+    Wrong("relu", "return g * (x.data > 1e-8)", "zero", "tiny inputs"),
+    Wrong("leaky_relu", "return np.where(x.data > 1e-8, g, slope * g)", "value", "tiny inputs"),
+    Wrong(
+        "softplus",
+        "return g * np.where(x.data > 20, 1, logistic(beta * x.data))",
+        "value",
+        "wide bend",
+    ),
+    Right("softplus", "return g * np.where(beta * x.data > 20, 1, logistic(beta * x.data))"),
 ]

@@ -86,4 +86,10 @@ ANSWERS = [
         "zero probability",
     ),
     Right("kl_div", Swap("log_ratio + present", "np.where(p.data > 0, 1 + log_ratio, 0)")),
+    Wrong(
+        "kl_div",
+        "return -g * p.data / len(p), g * (log_ratio + 1) * (p.data > 1e-12) / len(p)",
+        "value",
+        "tiny probability",
+    ),
 ]

@@ -108,4 +108,18 @@ ANSWERS = [
             "ema += (1 - decay) * (weights - ema)", "ema[...] = decay * ema + (1 - decay) * weights"
         ),
     ),
+    Wrong(
+        "clip_grad_value",
+        "for p in params:\n"
+        "    if p.grad is not None and p.grad.max() > clip_value:\n"
+        "        p.grad = p.grad.clip(-clip_value, clip_value)",
+        "value",
+        "one side",
+    ),
+    Wrong(
+        "cosine_lr",
+        Swap("warmup_lr(step, base_lr, warmup)", "max(min_lr, warmup_lr(step, base_lr, warmup))"),
+        "value",
+        "below the floor",
+    ),
 ]

@@ -111,4 +111,10 @@ ANSWERS = [
     Wrong("ResMLP.forward", Swap("block.norm(h)", "h"), "zero"),
     Wrong("ResMLP.forward", Swap("h + ", "self.proj_in(x) + "), "value", "deep"),
     Right("ResMLP.forward", Swap(f"h = h + {BRANCH}", f"h += {BRANCH}")),
+    Wrong(
+        "BatchNorm1d.forward", Swap("self.momentum", "self.momentum or 0.1"), "value", "no momentum"
+    ),
+    Wrong(
+        "BatchNorm2d.forward", Swap("self.momentum", "self.momentum or 0.1"), "value", "no momentum"
+    ),
 ]

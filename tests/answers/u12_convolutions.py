@@ -108,4 +108,11 @@ ANSWERS = [
         "ResNet.forward",
         Swap("global_avg_pool(silu(self.down(h)))", "silu(self.down(h)).mean((2, 3))"),
     ),
+    Wrong(
+        "maxpool2d_stride",
+        "won = np.isclose(columns, largest[:, None])\n"
+        "return windows.fold(won / won.sum(1, keepdims=True) * windows.to_rows(g)[:, None])",
+        "value",
+        "near tie",
+    ),
 ]

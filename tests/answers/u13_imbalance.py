@@ -85,4 +85,17 @@ ANSWERS = [
         P + ROWS("np.where(p < 1, miss**gamma + gamma * miss ** (gamma - 1) * p * losses, 0)"),
     ),
     Right("focal_loss", P + ROWS("miss**gamma * (1 + gamma * p * losses / (miss + 1e-12))")),
+    Wrong(
+        "reweighted_ce",
+        "return g * (s - one_hot(targets, s)) * w[:, None] / max(w.sum(), 1)",
+        "scale",
+        "small weights",
+    ),
+    Wrong(
+        "focal_loss",
+        "bend = np.where(miss > 1e-3, gamma * miss ** (gamma - 1) * (1 - miss) * losses, 0)\n"
+        "return g * (s - one_hot(targets, s)) * (miss**gamma + bend)[:, None] / len(s)",
+        "value",
+        "certain",
+    ),
 ]

@@ -154,4 +154,14 @@ ANSWERS = [
     Wrong(FLEX, Swap(VISIT, EVERY_BLOCK), "value", "empty blocks"),
     Wrong(FLEX, ASSEMBLED, "value", "memory"),
     Right(FLEX, TWO_PASSES),
+    Wrong(
+        "attention",
+        "dp = g @ v.data.mT\n"
+        "ds = scale * p * (dp - (dp * p).sum(-1, keepdims=True))\n"
+        "dq, dk = unbroadcast(ds @ k.data, q.shape), unbroadcast(ds.mT @ q.data, k.shape)\n"
+        "return dq, dk, unbroadcast(p.mT @ g, (*k.shape[:-1], v.shape[-1]))",
+        "shape",
+        "shared values",
+    ),
+    Wrong("flex_attention", Swap("* slope", "* np.abs(slope)"), "sign", "negative slope"),
 ]

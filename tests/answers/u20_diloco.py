@@ -107,4 +107,11 @@ ANSWERS = [
         "value",
     ),
     Right(STEP, OWN_NESTEROV),
+    Wrong(
+        "weighted_mean",
+        "pairs, total = list(zip(weights, gradients)), max(sum(weights), 1)\n"
+        "return {k: sum(w * d[k] for w, d in pairs) / total for k in gradients[0]}",
+        "scale",
+        "small shares",
+    ),
 ]

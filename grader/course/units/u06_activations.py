@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from .. import Exercise, Gradient, Hints, Kink, Probe, Unit, Wrt, call
-from ..activation_probes import HUGE, PLAIN, SMOOTH, TAILS, ZERO, beside, corners, sweep
+from ..activation_probes import HUGE, PLAIN, SMOOTH, TAILS, TINY, ZERO, beside, corners, sweep
 
 
 def _activation(name: str, probes: Sequence[Probe], *hints: str, extra: bool = False) -> Exercise:
@@ -13,7 +13,7 @@ def _activation(name: str, probes: Sequence[Probe], *hints: str, extra: bool = F
 
 RELU = _activation(
     "relu",
-    [PLAIN, TAILS, beside([0]), corners([0, 1, -1]), HUGE],
+    [PLAIN, TAILS, beside([0]), corners([0, 1, -1]), HUGE, TINY],
     "Draw it. What is its slope on the left, and what on the right?",
     "A comparison on the input gives booleans shaped like x and g, and they multiply as 0 and 1.",
     "The slope is 1 where x is positive and 0 where it is negative, so g passes or is stopped. "
@@ -31,6 +31,7 @@ LEAKY_RELU = _activation(
         beside([0]),
         corners([0, 1, -1], slope=0.3),
         HUGE,
+        TINY,
     ],
     "Two straight lines meet at 0, and this time neither of them is flat.",
     "`slope` is one number. Each element of g is scaled by one of two numbers, chosen by its own "
@@ -60,7 +61,16 @@ TANH = _activation(
 
 SOFTPLUS = _activation(
     "softplus",
-    [*SMOOTH, sweep("beta", "beta is not 1", beta=2.5), sweep("small beta", "beta < 1", beta=0.3)],
+    [
+        *SMOOTH,
+        sweep("beta", "beta is not 1", beta=2.5),
+        sweep("small beta", "beta < 1", beta=0.3),
+        Gradient(
+            "wide bend",
+            lambda r: call(Wrt(r.spread(-60, 60, 8)), beta=0.05),
+            until="x is large, but beta * x is not",
+        ),
+    ],
     "Its slope climbs smoothly from 0 on the far left to 1 on the far right. You have just met "
     "a function that does that.",
     "`beta` is one number, and it occurs twice in the forward pass. `logistic` maps a plain "

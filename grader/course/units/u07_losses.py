@@ -237,6 +237,11 @@ KL_DIV = Exercise(
             ),
             until="p holds zeros, and log_q is about -1000",
         ),
+        Extreme(
+            "tiny probability",
+            lambda r: call(Wrt(-r.positive(1, 3)), Wrt([[1e-30, 0.4, 0.6]])),
+            until="p is tiny, but not 0",
+        ),
     ],
 )
 

@@ -103,6 +103,12 @@ CLIP_GRAD_VALUE = Exercise(
             until="there are several parameters",
         ),
         Reference(
+            "one side",
+            lambda r: call([1 + r.positive(2), -1 - r.positive(2)], 0.7),
+            run=_clip_value,
+            until="a gradient passes only one of the limits",
+        ),
+        Reference(
             "missing gradient",
             lambda r: call([None, r.spread(-2, 2, 4)], 0.7),
             run=_clip_value,
@@ -206,6 +212,12 @@ COSINE_LR = _schedule(
     ("past the end", (5, 6, 10, 99), "step passes total", {"total": 5, "min_lr": 0.05}),
     ("warm-up", range(11), "there is a warm-up", {"total": 8, "warmup": 3}),
     ("warm-up and floor", range(9), "both are set", {"total": 7, "warmup": 2, "min_lr": 0.05}),
+    (
+        "below the floor",
+        range(4),
+        "the warm-up starts below min_lr",
+        {"total": 200, "warmup": 100, "min_lr": 0.05},
+    ),
     ("all warm-up", range(5), "warmup equals total", {"total": 3, "warmup": 3, "min_lr": 0.05}),
     needs=("warmup_lr",),
 )

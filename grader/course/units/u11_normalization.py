@@ -186,6 +186,7 @@ def _batch_layer(name: str, x: Shape) -> list[Probe]:
     return [
         *_stateless(name, x[1:2], x),
         _layer("momentum", name, x[1:2], x, "the momentum is not the default", momentum=0.35),
+        _layer("no momentum", name, x[1:2], x, "the momentum is 0", momentum=0.0),
         in_modes("evaluation", "the layer is in evaluation mode", "evaluation"),
         in_modes("several calls", "it is called again", "training", "training", "evaluation"),
     ]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .. import Exercise, Gradient, Hints, Kink, Probe, Unit, Wrt, call
+from .. import Exercise, Extreme, Gradient, Hints, Kink, Probe, Unit, Wrt, call
 from ..inputs import Call, Draw
 from ..layers import Build, layer_probe
 
@@ -84,6 +84,15 @@ def _ties(*sizes: Any) -> Probe:
     return Kink("tie", draw, until="a window's largest value is tied", advice=AT_A_TIE)
 
 
+def _near_tie(*sizes: Any) -> Probe:
+    return Extreme(
+        "near tie",
+        lambda r: call(Wrt(1 + 1e-13 * r.rng.permutation(4).reshape(1, 1, 2, 2)), *sizes),
+        until="the runner-up is only 1e-13 behind",
+        advice="Close is not equal: the forward pass picked a winner.",
+    )
+
+
 TILED = (
     _pool("plain", (2, 2, 6, 10), 2),
     _pool("kernel 3", (1, 2, 3, 6), 3, until="the kernel is 3"),
@@ -133,7 +142,12 @@ MAXPOOL2D = Exercise(
         "k pixels are marked, either pick one or give each 1/k: raising all k by ε raises the "
         "maximum by ε, not by kε.",
     ),
-    probes=[*TILED, _pool("negative", (1, 1, 4, 4), 2, until="x is negative", top=-1), _ties(2)],
+    probes=[
+        *TILED,
+        _pool("negative", (1, 1, 4, 4), 2, until="x is negative", top=-1),
+        _ties(2),
+        _near_tie(2),
+    ],
 )
 
 MAXPOOL2D_STRIDE = Exercise(
@@ -159,6 +173,7 @@ MAXPOOL2D_STRIDE = Exercise(
             until="the sizes differ down and across",
         ),
         _ties(2, (1, 2)),
+        _near_tie(2, 1),
     ],
 )
 

@@ -26,9 +26,9 @@ def _counted(label: str, sizes: tuple[int, ...], until: str = "", **options: Any
 
 
 def _nearly_certain(r: Draw) -> Call:
-    """p rounds to exactly 1 in the first row, and comes close in the next two."""
-    lead = np.array([[50], [30], [12], [0]]) * [1, 0, 0]
-    return call(Wrt(lead + r.normal(4, 3)), np.zeros(4, dtype=int), gamma=0.5)
+    """p rounds to exactly 1 in the first row, and comes close in the next three."""
+    lead = np.array([[50], [30], [12], [8], [0]]) * [1, 0, 0]
+    return call(Wrt(lead + r.uniform(-0.1, 0.1, 5, 3)), np.zeros(5, dtype=int), gamma=0.5)
 
 
 WEIGHTS = (
@@ -121,6 +121,11 @@ REWEIGHTED_CE = Exercise(
             "zero weight",
             lambda r: call(*batch(r, 4, 6), r.positive(4) * (np.arange(r.size(4)) != 1)),
             until="a weight is 0",
+        ),
+        Gradient(
+            "small weights",
+            lambda r: call(*batch(r), r.positive(5) / 100),
+            until="the weights add up to less than 1",
         ),
         large_logits(lambda r: (r.positive(5),)),
     ],

@@ -114,6 +114,11 @@ ATTENTION = Exercise(
             until="several heads share their keys and values",
         ),
         Gradient("shared queries", lambda r: _qkv(r, (), (2,)), until="the queries are broadcast"),
+        Gradient(
+            "shared values",
+            lambda r: call(r.tensor(2, 2), r.tensor(2, 3, 2), r.tensor(3, 1)),
+            until="the values are broadcast, and the keys are not",
+        ),
         Extreme(
             "large scores",
             lambda r: call(Wrt(40 + r.normal(2, 2)), Wrt(40 + r.normal(3, 2) / 40), r.tensor(3, 2)),

@@ -189,6 +189,7 @@ WEIGHTED_MEAN = Exercise(
     probes=[
         _averaging("plain", [1, 1, 1]),
         _averaging("shares", [0.2, 0.8], "the weights differ"),
+        _averaging("small shares", [0.1, 0.3], "the weights add up to less than 1"),
         _averaging("tokens", [512, 128, 384], "the weights are counts of tokens"),
         _averaging("idle worker", [0, 5, 2], "a weight is 0"),
         _averaging("one worker", [7], "there is one worker"),
