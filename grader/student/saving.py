@@ -6,11 +6,12 @@ from typing import Literal
 from ..checking import answers
 from ..checking.cells import differs
 from ..checking.pieces import parse
-from ..checking.statements import statements
+from ..checking.statements import Statement, statements
 from ..checking.work import skeleton_text
 from ..course import Exercise
 from ..errors import GradkitError
 from ..files import write_atomic
+from ..template import SKELETON
 from . import history
 from .workspace import Workspace
 
@@ -64,7 +65,7 @@ def keep_replaced(
 
     What belongs to no answer, such as an unused helper, is kept with the exercise `cause`.
     """
-    surviving = {s.code for s in (*statements(new), *statements(skeleton_text(file)))}
+    surviving = {s.code for s in (*statements(new), *_given(workspace, file))}
     classes = {s.name.partition(".")[0] for s in statements(old) if s.name and s.is_member}
     lost = [s for s in statements(old) if s.code not in surviving and s.name not in classes]
     exercises = answers.exercises_in(file)
@@ -98,8 +99,22 @@ def restore(workspace: Workspace, exercise: Exercise, number: int | None = None)
 
 def reset(workspace: Workspace, exercise: Exercise) -> None:
     """Put the stub back. The answer goes to the history."""
-    stub = answers.find_definition(skeleton_text(exercise.file), exercise.symbol)
-    write(workspace, exercise, stub or "", "restore")
+    stubs = [s.code for s in _given(workspace, exercise.file) if s.name == exercise.symbol]
+    if not stubs:
+        raise GradkitError(
+            f"gradkit runs from this clone, so it has no other copy of the stub of {exercise.id}. "
+            f"It is in notebooks/, and in `git show HEAD:{exercise.file}`."
+        )
+    write(workspace, exercise, stubs[-1], "restore")
+
+
+def _given(workspace: Workspace, file: str) -> list[Statement]:
+    """What needs no keeping. Under an editable install, a clone's own files are the skeleton."""
+    given = statements(skeleton_text(file))
+    if workspace.root != SKELETON.parent:
+        return list(given)
+    exercises = answers.exercises_in(file)
+    return [s for s in given if s.name in exercises and answers.is_stub(s.code, exercises[s.name])]
 
 
 def _checked_definition(code: str, exercise: Exercise) -> str:

@@ -234,3 +234,13 @@ def test_no_sequence_of_cell_runs_and_edits_loses_an_answer(steps):
             kept = text + remembered(workspace) + remembered(workspace, find_exercise("div"))
             assert {mark for mark in owed if mark not in kept} == set()
             assert read_answer(text, find_exercise("power")) is not None
+
+
+def test_a_clone_that_is_its_own_skeleton_loses_no_answer(workspace, monkeypatch):
+    edit(workspace, STUB, WRONG)
+    monkeypatch.setattr(saving, "SKELETON", workspace.root / "autograd")
+    monkeypatch.setattr(saving, "skeleton_text", workspace.text)
+    saving.save_cell(workspace, MUL, RIGHT)
+    assert WRONG in remembered(workspace)
+    with pytest.raises(GradkitError, match="git show"):
+        saving.reset(workspace, MUL)
