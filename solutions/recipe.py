@@ -37,8 +37,8 @@ def decay_groups(model: Module, weight_decay: float = 0.1) -> list[Group]:
     """Parameter groups for an optimizer, in which only the matrices decay.
 
     Each group is a dict with a list "params" and a number "weight_decay", and each of the model's
-    parameters is in exactly one. Those with two axes or more, embeddings included, get
-    `weight_decay`. The rest get 0, whatever they are called.
+    parameters, frozen or not, is in exactly one. Those with two axes or more, embeddings included,
+    get `weight_decay`. The rest get 0, whatever they are called.
     """
     ### BEGIN SOLUTION
     params = model.parameters()

@@ -29,6 +29,16 @@ def beside(points: Sequence[float], **arguments: float) -> Probe:
     )
 
 
+def grazing(points: Sequence[float], **arguments: float) -> Probe:
+    """Inputs too near each corner for differences, which show a tolerance in a comparison."""
+    return Extreme(
+        "almost on a corner",
+        lambda r: call(Wrt(np.add.outer(points, [-1e-10, 1e-10])), **arguments),
+        until="x is only 1e-10 from a corner",
+        advice="Close is not equal: the forward pass has no tolerance.",
+    )
+
+
 PLAIN = sweep("plain")
 
 TAILS = Gradient(

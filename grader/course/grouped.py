@@ -55,6 +55,12 @@ def tied_groups(r: Draw) -> Call:
     return call(Wrt(logits), np.zeros(4, int), np.array([0, 1, 2, 2]))
 
 
+def nearly_tied_groups(r: Draw) -> Call:
+    """Two groups of one sample each. The second does worse, by about 1e-10."""
+    logits = r.uniform(-1, 0, 1, 2) + np.array([[0, 0], [0, 2e-10]])
+    return call(Wrt(logits), np.zeros(2, int), np.arange(2))
+
+
 def steps(r: Draw, *sizes: tuple[int, ...]) -> list[tuple[Array, Array]]:
     """For each step, the losses and groups of a batch with these group sizes."""
     return [(r.spread(0.2, 3, sum(step)), labels(r, *step)) for step in sizes]

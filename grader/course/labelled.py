@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .inputs import Array, Call, Draw, Wrt, call
-from .probes import Extreme, Probe
+from .probes import Extreme, Gradient, Probe
 
 
 def labels(r: Draw, *sizes: int) -> Array:
@@ -17,6 +17,15 @@ def labels(r: Draw, *sizes: int) -> Array:
 def batch(r: Draw, n: int = 5, classes: int = 3) -> tuple[Wrt, Array]:
     """Logits, and targets in which every class occurs if there is room."""
     return Wrt(r.spread(-2, 2, n, classes)), r.rng.permutation(r.size(n)) % r.size(classes)
+
+
+def one_sample(*rest: Any) -> Probe:
+    """A batch of one. `rest` are the arguments that follow its target."""
+
+    def draw(r: Draw) -> Call:
+        return call(Wrt(r.spread(-2, 2, 1, 3)), r.indices(3, 1), *rest)
+
+    return Gradient("one sample", draw, until="there is one sample")
 
 
 def saturated(r: Draw) -> tuple[Wrt, Array]:

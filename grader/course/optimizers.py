@@ -59,7 +59,7 @@ class OptimizerProbes:
 
     def __call__(self, *special: Probe) -> list[Probe]:
         """The whole list, with any `special` probes after those for single settings."""
-        return [*self._basics(), *self._settings(), *special, *self._bookkeeping()]
+        return [*self._basics(), *self._settings(), *special, *self._bookkeeping(), *self._limits()]
 
     def probe(self, label: str, draw: Any, run: Any, until: str, advice: str = "") -> Probe:
         """A probe whose `run` gives the distance moved after each step."""
@@ -148,6 +148,29 @@ class OptimizerProbes:
             run=self._in_float32,
             until="the parameter is float32",
             advice="np.zeros makes float64, and arithmetic takes the wider type.",
+        )
+
+    def _limits(self) -> Iterator[Probe]:
+        def from_rest(r: Draw) -> Call:
+            """The first gradient outweighs the rest, so that even a sign remembers it."""
+            gradients = r.positive(self.steps, 2)
+            gradients[0] *= -100
+            return call(r.nonzero(2), gradients, np.arange(self.steps) / 10, **self.settings)
+
+        zeros = {name: 0.0 for name in ("eps", "alpha") if name in self.settings}
+        yield self.probe(
+            "tiny gradients",
+            lambda r: call(r.nonzero(2), r.nonzero(self.steps, 2) * 1e-9, **self._with(**zeros)),
+            self.alone,
+            " and ".join(["the gradients are about 1e-9", *(f"{name} is 0" for name in zeros)]),
+            "Small is not zero, and a setting of 0 is not a missing one.",
+        )
+        yield self.probe(
+            "zero rate",
+            from_rest,
+            self._scheduled,
+            "the rate is 0 on the first step, as in a warm-up",
+            "Nothing moves on that step, but its gradient is still remembered.",
         )
 
     def _draw(self, r: Draw, **settings: Any) -> Call:

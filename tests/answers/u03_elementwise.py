@@ -1,4 +1,4 @@
-from tests.support.answers import Right, Wrong
+from tests.support.answers import Right, Swap, Wrong
 
 BOTH = "return unbroadcast({}, a.shape), unbroadcast({}, b.shape)".format
 MASKS = BOTH("g * (a.data {} b.data)", "g * (a.data {} b.data)").format
@@ -61,4 +61,5 @@ ANSWERS = [
     Wrong("clip", "g[(x.data < lo) | (x.data > hi)] = 0\nreturn g", "mutates-input"),
     Right("clip", "return g * (x.data > lo) * (x.data < hi)"),
     Right("clip", "return np.where(np.clip(x.data, lo, hi) == x.data, g, 0)"),
+    Wrong("clip", Swap("(x.data <= hi)", "(x.data <= (hi or np.inf))"), "value", "zero ceiling"),
 ]

@@ -75,4 +75,10 @@ ANSWERS = [
     Wrong("cumsum", "return np.cumsum(g[::-1], axis)[::-1].reshape(x.shape)", "value", "last axis"),
     Wrong("cumsum", Swap(".reshape(x.shape)", ""), "shape", "flattened"),
     Right("cumsum", "return (g.sum(axis, keepdims=True) - g.cumsum(axis) + g).reshape(x.shape)"),
+    Wrong(
+        "cumsum",
+        Swap(".reshape(x.shape)", ".reshape(x.shape).squeeze()"),
+        "shape",
+        "axis of length 1",
+    ),
 ]

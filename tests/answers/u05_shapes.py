@@ -88,4 +88,12 @@ ANSWERS = [
     Wrong("embedding", ROWS("for i, row in zip(indices, g):\n    dw[i] += row"), "value", "batch"),
     Right("embedding", ROWS("for at in np.ndindex(indices.shape):\n    dw[indices[at]] += g[at]")),
     Right("embedding", "return as_rows(np.eye(len(weight))[indices]).T @ as_rows(g)"),
+    Wrong(
+        "embedding",
+        Swap(
+            "np.add.at(dweight, indices, g)", "np.add.at(dweight, indices.squeeze(), g.squeeze())"
+        ),
+        None,
+        "one feature",
+    ),
 ]

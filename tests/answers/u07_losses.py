@@ -92,4 +92,7 @@ ANSWERS = [
         "value",
         "tiny probability",
     ),
+    Wrong("softmax", Swap("/ temperature", "/ (temperature + 1e-8)"), "scale", "very cold"),
+    Wrong("softmax", Swap("/ temperature", "/ max(temperature, 1e-3)"), "scale", "very cold"),
+    Wrong("kl_div", Swap("len(p)", "(len(p) if p.ndim > 1 else 1)"), "scale", "one axis"),
 ]

@@ -154,4 +154,41 @@ ANSWERS = [
     Wrong("AdaBelief.step", Swap("** 2 + eps", "** 2"), "value", "small gradients"),
     Wrong("AdaBelief.step", Swap("(g - m)", "(g - m / (1 - beta1**t))"), "value"),
     Right("AdaBelief.step", Swap("(g - m) ** 2", "np.square(m - g)")),
+    Wrong(
+        "SGD.step",
+        Swap(
+            'momentum = group["momentum"]',
+            'if group["lr"] == 0:\n    continue\nmomentum = group["momentum"]',
+        ),
+        "value",
+        "zero rate",
+    ),
+    Wrong(
+        "Adam.step",
+        Swap("if not state:", 'if group["lr"] == 0:\n    continue\nif not state:'),
+        "value",
+        "zero rate",
+    ),
+    Wrong(
+        "Adam.step",
+        Swap("if not state:", "if np.allclose(g, 0) and g.any():\n    continue\nif not state:"),
+        "zero",
+        "tiny gradients",
+    ),
+    Wrong(
+        "Lion.step",
+        Swap('m = state.get("m", 0)', 'if group["lr"] == 0:\n    continue\nm = state.get("m", 0)'),
+        "value",
+        "zero rate",
+    ),
+    Wrong("Adam.step", Swap('group["eps"]', '(group["eps"] or 1e-8)'), "value", "tiny gradients"),
+    Wrong(
+        "Adagrad.step", Swap('group["eps"]', '(group["eps"] or 1e-8)'), "value", "tiny gradients"
+    ),
+    Wrong(
+        "RMSprop.step", Swap('group["eps"]', '(group["eps"] or 1e-8)'), "value", "tiny gradients"
+    ),
+    Wrong(
+        "RMSprop.step", Swap('group["alpha"]', 'group["alpha"] or 0.99'), "scale", "tiny gradients"
+    ),
 ]

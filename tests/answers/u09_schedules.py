@@ -122,4 +122,30 @@ ANSWERS = [
         "value",
         "below the floor",
     ),
+    Wrong("clip_grad_norm", Swap("(norm + 1e-6)", "max(norm, 1)"), "scale", "short"),
+    Wrong(
+        "clip_grad_norm", Swap("norm > max_norm", "norm > max_norm + 1e-3"), "scale", "just over"
+    ),
+    Wrong(
+        "clip_grad_value",
+        Swap("p.grad is not None", "clip_value and p.grad is not None"),
+        "value",
+        "zero limit",
+    ),
+    Wrong(
+        "step_lr",
+        Swap(
+            "base_lr * gamma ** (step // step_size)",
+            "max(base_lr * gamma ** (step // step_size), 1e-8)",
+        ),
+        "value",
+        "tiny rate",
+    ),
+    Wrong(
+        "exponential_lr",
+        Swap("base_lr * gamma**step", "max(base_lr * gamma**step, 1e-8)"),
+        "value",
+        "tiny rate",
+    ),
+    Wrong("update_averages", Swap("max_decay)", "max_decay or 0.9999)"), "value", "no memory"),
 ]

@@ -75,4 +75,13 @@ ANSWERS = [
     Wrong("MLP.forward", "return self.layers[-1](relu(self.layers[0](h)))", None, "deep"),
     Right("MLP.forward", LOOP("relu(self.dropout(layer(h)))", "self.layers[-1](h)")),
     Right("MLP.forward", Swap("relu(layer(h))", "(z := layer(h)) * (z > 0)")),
+    Wrong(
+        "Linear.forward",
+        Swap(
+            "y = x @ self.weight.T",
+            "y = x @ self.weight.T\ny = y.reshape([n for n in y.shape if n != 1])",
+        ),
+        "shape",
+        "axes of length 1",
+    ),
 ]

@@ -117,4 +117,33 @@ ANSWERS = [
     Wrong(
         "BatchNorm2d.forward", Swap("self.momentum", "self.momentum or 0.1"), "value", "no momentum"
     ),
+    Wrong("rms_norm", Swap("/ rms", "/ (rms + 1e-8)"), "value", "tiny input"),
+    Wrong("layernorm", Swap("/ sigma", "/ (sigma + 1e-8)"), "value", "tiny input"),
+    Wrong("batchnorm", Swap("/ sigma", "/ (sigma + 1e-8)"), "value", "tiny input"),
+    Wrong("batchnorm2d", Swap("/ sigma", "/ (sigma + 1e-8)"), "value", "tiny input"),
+    Wrong("groupnorm2d", Swap("/ sigma", "/ (sigma + 1e-8)"), "value", "tiny input"),
+    Wrong(
+        "batchnorm2d",
+        Swap(
+            "(g * xhat).sum(axis=(0, 2, 3))",
+            "(g * xhat).sum(axis=(0, 2, 3), keepdims=True).squeeze()",
+        ),
+        "shape",
+        "one channel",
+    ),
+    Wrong(
+        "groupnorm2d",
+        Swap(
+            "(g * xhat).sum(axis=(0, 2, 3))",
+            "(g * xhat).sum(axis=(0, 2, 3), keepdims=True).squeeze()",
+        ),
+        "shape",
+        "one channel",
+    ),
+    Wrong(
+        "batchnorm",
+        Swap("(g * xhat).sum(axis=0)", "(g * xhat).sum(axis=0, keepdims=True).squeeze()"),
+        "shape",
+        "one channel",
+    ),
 ]

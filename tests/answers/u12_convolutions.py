@@ -115,4 +115,16 @@ ANSWERS = [
         "value",
         "near tie",
     ),
+    Wrong(
+        "conv2d",
+        Swap("if bias is None", "if bias is None or not bias.data.any()"),
+        "arity",
+        "zero bias",
+    ),
+    Wrong(
+        "maxpool2d",
+        Swap("(blocks == largest)", "((blocks == largest) & (blocks != 0))"),
+        "non-finite",
+        "all zero",
+    ),
 ]

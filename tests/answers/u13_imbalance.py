@@ -98,4 +98,61 @@ ANSWERS = [
         "value",
         "certain",
     ),
+    Wrong("effective_number_weights", Swap("beta == 1", "beta > 0.999"), "value", "beta near 1"),
+    Wrong(
+        "effective_number_weights", Swap("beta == 1", "np.isclose(beta, 1)"), "value", "beta near 1"
+    ),
+    Wrong("ldam_margins", Swap("max_margin *", "(max_margin or 0.5) *"), "value", "no margin"),
+    Wrong("reweighted_ce", Swap("w.sum()", "(w.sum() + 1e-8)"), "scale", "tiny weights"),
+    Wrong(
+        "logit_adjusted_ce",
+        Swap(
+            "return g / len(targets) * (s - one_hot(targets, s))",
+            "return np.squeeze(g / len(targets) * (s - one_hot(targets, s)))",
+        ),
+        "shape",
+        "one sample",
+    ),
+    Wrong(
+        "ldam_loss",
+        Swap(
+            "return g * scale / len(targets) * (s - onehot)",
+            "return np.squeeze(g * scale / len(targets) * (s - onehot))",
+        ),
+        "shape",
+        "one sample",
+    ),
+    Wrong(
+        "gce_loss",
+        Swap(
+            "return g / len(targets) * slope[:, None] * (s - one_hot(targets, s))",
+            "return np.squeeze(g / len(targets) * slope[:, None] * (s - one_hot(targets, s)))",
+        ),
+        "shape",
+        "one sample",
+    ),
+    Wrong(
+        "focal_loss",
+        Swap(
+            "return g / len(targets) * slope[:, None] * (s - one_hot(targets, s))",
+            "return np.squeeze(g / len(targets) * slope[:, None] * (s - one_hot(targets, s)))",
+        ),
+        "shape",
+        "one sample",
+    ),
+    Wrong(
+        "reweighted_ce",
+        Swap(
+            "return g * (w / w.sum())[:, None] * (s - one_hot(targets, s))",
+            "return np.squeeze(g * (w / w.sum())[:, None] * (s - one_hot(targets, s)))",
+        ),
+        "shape",
+        "one sample",
+    ),
+    Wrong(
+        "gce_loss",
+        Swap("np.exp(-q * losses)", "np.maximum(np.exp(-losses), 1e-12) ** q"),
+        "value",
+        "small q",
+    ),
 ]

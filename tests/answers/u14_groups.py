@@ -119,4 +119,56 @@ ANSWERS = [
         "rows = [(np.diag(p) - np.outer(p, p)) @ row for p, row in zip(s, z)]\n"
         "return (np.array(rows) + error) * 2 * D * g / len(z)",
     ),
+    Wrong(
+        "group_weighted_ce",
+        Swap(
+            "return g * share[:, None] * (s - one_hot(targets, s))",
+            "return np.squeeze(g * share[:, None] * (s - one_hot(targets, s)))",
+        ),
+        "shape",
+        "one sample",
+    ),
+    Wrong(
+        "group_dro_loss",
+        Swap(
+            "return g * share[:, None] * (s - one_hot(targets, s))",
+            "return np.squeeze(g * share[:, None] * (s - one_hot(targets, s)))",
+        ),
+        "shape",
+        "one sample",
+    ),
+    Wrong(
+        "irm_penalty",
+        Swap(
+            "return g * 2 * D / len(z) * (error + through_s)",
+            "return np.squeeze(g * 2 * D / len(z) * (error + through_s))",
+        ),
+        "shape",
+        "one sample",
+    ),
+    Wrong(
+        "worst_group_acc",
+        Swap("np.flatnonzero(sizes)", "np.flatnonzero(sizes > 1)"),
+        "value",
+        "lone sample",
+    ),
+    Wrong(
+        "worst_group_acc",
+        Swap("min(by_group.values())", "min(a for a in by_group.values() if a < 1)"),
+        None,
+        "all right",
+    ),
+    Wrong("group_dro_loss", Swap("L.max() == L", "np.isclose(L, L.max())"), "value", "near tie"),
+    Wrong("GroupDROState.update", Swap("self.eta", "(self.eta or 0.01)"), "value", "eta 0"),
+    Wrong("EMAGroupLoss.update", Swap("self.decay", "(self.decay or 0.9)"), "value", "decay 0"),
+    Wrong(
+        "EMAGroupLoss.worst_group",
+        Swap(
+            "np.nanargmax(self.averages)",
+            "np.argmax(np.isclose(self.averages, np.nanmax(self.averages)))",
+        ),
+        "value",
+        "near tie",
+    ),
+    Wrong("spectral_decoupling", Swap("* lam", "* (lam or 0.1)"), "value", "lam 0"),
 ]

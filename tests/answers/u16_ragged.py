@@ -133,4 +133,16 @@ ANSWERS = [
     Wrong("position_encode", INTERLEAVED.replace("[:, : dim // 2]", ""), None, "odd dim"),
     Wrong("position_encode", Swap("period **", "10000 **"), "value", "period"),
     Right("position_encode", INTERLEAVED),
+    Wrong(
+        "reduce_max",
+        Swap("x.data == y[owner]", "np.abs(x.data - y[owner]) < 1e-9"),
+        "value",
+        "near tie",
+    ),
+    Wrong(
+        "reduce_sum",
+        Swap("g[owners(lengths)]", "g[owners(lengths)].squeeze()"),
+        "shape",
+        "one feature",
+    ),
 ]

@@ -164,4 +164,16 @@ ANSWERS = [
         "shared values",
     ),
     Wrong("flex_attention", Swap("* slope", "* np.abs(slope)"), "sign", "negative slope"),
+    Wrong(
+        "attention",
+        Swap("scale * (ds @ k.data)", "abs(scale) * (ds @ k.data)"),
+        "sign",
+        "negative scale",
+    ),
+    Wrong(
+        "attention",
+        Swap("scale * (ds @ k.data)", "(scale or q.shape[-1] ** -0.5) * (ds @ k.data)"),
+        "value",
+        "zero scale",
+    ),
 ]

@@ -137,4 +137,16 @@ ANSWERS = [
     Wrong("generate", SAMPLER(INVERSE).replace("-np.inf", "0"), "value", "top k"),
     Right("generate", SAMPLER("np.argmax(z / temperature + rng.gumbel(size=len(z)))")),
     Right("generate", SAMPLER(INVERSE)),
+    Wrong(
+        "decay_groups",
+        Swap('"weight_decay": weight_decay', '"weight_decay": weight_decay or 0.1'),
+        "value",
+        "no decay",
+    ),
+    Wrong(
+        "decay_groups",
+        Swap("model.parameters()", "[p for p in model.parameters() if p.requires_grad]"),
+        "value",
+        "frozen",
+    ),
 ]

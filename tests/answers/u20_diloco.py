@@ -114,4 +114,28 @@ ANSWERS = [
         "scale",
         "small shares",
     ),
+    Wrong(
+        "weighted_mean", Swap("/ sum(weights)", "/ (sum(weights) + 1e-8)"), "scale", "tiny shares"
+    ),
+    Wrong(
+        "outer_gradient",
+        Swap("for name in start}", "for name in start if not np.allclose(start[name], end[name])}"),
+        "shape",
+        "no change",
+    ),
+    Wrong(
+        "DiLoCo.outer_step",
+        Swap("len(reports) < self.quorum", "sum(n > 0 for n in reports.values()) < self.quorum"),
+        "zero",
+        "idle worker",
+    ),
+    Wrong(
+        "DiLoCo.outer_step",
+        Swap(
+            "self.optimizer.step()",
+            "if any(g.any() for g in mean.values()):\n    self.optimizer.step()",
+        ),
+        "scale",
+        "standstill",
+    ),
 ]

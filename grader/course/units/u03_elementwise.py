@@ -250,6 +250,11 @@ CLIP = Exercise(
             lambda r: call(Wrt(np.add.outer([-0.5, 2.0], [-1e-13, 1e-13])), -0.5, 2.0),
             until="x is only 1e-13 from a bound",
         ),
+        Gradient(
+            "zero ceiling",
+            lambda r: call(Wrt(r.spread(-2, 2, 6)), -np.inf, 0),
+            until="lo is infinite and hi is 0",
+        ),
     ],
 )
 

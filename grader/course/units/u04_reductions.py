@@ -248,6 +248,7 @@ CUMSUM = Exercise(
         _over("NumPy integer", (2, 3), "the axis is a NumPy integer", axis=np.int64(1)),
         _over("flattened", (2, 3), "axis is None"),
         _over("scalar", (), "x is a scalar"),
+        _over("axis of length 1", (1, 3), "x has an axis of length 1", axis=1),
     ],
 )
 

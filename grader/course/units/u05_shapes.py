@@ -226,6 +226,7 @@ EMBEDDING = Exercise(
         _on("batch", (4, 2), np.array([[0, 1, 0], [1, 1, 2]]), "indices has two axes"),
         _on("three axes", (3, 2), np.array([[[0, 1]], [[1, 1]]]), "indices has three axes"),
         _on("one index", (3, 4), 1, "indices is a single integer"),
+        _on("one feature", (3, 1), np.array([[1, 0, 1]]), "there is one feature, and one sequence"),
     ],
 )
 

@@ -2,8 +2,19 @@
 
 from collections.abc import Sequence
 
-from .. import Exercise, Gradient, Hints, Kink, Probe, Unit, Wrt, call
-from ..activation_probes import HUGE, PLAIN, SMOOTH, TAILS, TINY, ZERO, beside, corners, sweep
+from .. import Exercise, Extreme, Gradient, Hints, Kink, Probe, Unit, Wrt, call
+from ..activation_probes import (
+    HUGE,
+    PLAIN,
+    SMOOTH,
+    TAILS,
+    TINY,
+    ZERO,
+    beside,
+    corners,
+    grazing,
+    sweep,
+)
 
 
 def _activation(name: str, probes: Sequence[Probe], *hints: str, extra: bool = False) -> Exercise:
@@ -98,6 +109,8 @@ ELU = _activation(
         sweep("negative alpha", "alpha is negative", alpha=-0.6),
         beside([0], alpha=0.4),
         corners([0, 1, -1], alpha=0.4),
+        sweep("zero alpha", "alpha is 0", alpha=0.0),
+        grazing([0], alpha=0.4),
     ],
     "Treat the two sides separately. What becomes of the −1 when you differentiate?",
     "Both branches are computed for every element before one is chosen. At x = 1000 the branch "
@@ -135,6 +148,9 @@ HARDTANH = _activation(
         beside([-1, 1]),
         corners([-1, 0, 1]),
         HUGE,
+        sweep("zero floor", "lo is 0", lo=0.0, hi=2.0),
+        sweep("zero ceiling", "hi is 0", lo=-2.0, hi=0.0),
+        grazing([-1, 1]),
     ],
     "Three straight pieces, of which two are flat. Where can a nudge to x be felt at all?",
     "Two comparisons give two boolean arrays shaped like x. Python's `and` and its chained "
@@ -155,6 +171,8 @@ CLIPPED_LINEAR = _activation(
         beside([0, 1]),
         corners([1, 0, -0.5], slope=-2.0, offset=1.0, lo=-1.0, hi=2.0),
         HUGE,
+        sweep("zero ceiling", "hi is 0", lo=-2.0, hi=0.0),
+        grazing([0, 1]),
     ],
     "This is a straight line followed by hardtanh. Which quantity do the bounds apply to?",
     "lo and hi are on the scale of the output, and not of x. y is the line after clipping, so it "
@@ -177,7 +195,7 @@ GELU_APPROX = _activation(
 
 HARD_SWISH = _activation(
     "hard_swish",
-    [PLAIN, TAILS, ZERO, beside([-2.5, 2.5]), corners([-2.5, 2.5]), HUGE],
+    [PLAIN, TAILS, ZERO, beside([-2.5, 2.5]), corners([-2.5, 2.5]), HUGE, grazing([-2.5, 2.5])],
     "Write out the three pieces. One is flat, one is a parabola and one is a straight line.",
     "`gate` is shaped like x. It has a slope only in the middle piece, but it has a value in all "
     "three, and the product rule needs both.",
@@ -188,7 +206,7 @@ HARD_SWISH = _activation(
 
 HARD_SWISH_MOBILENET = _activation(
     "hard_swish_mobilenet",
-    [PLAIN, TAILS, ZERO, beside([-3, 3]), corners([-3, 3]), HUGE],
+    [PLAIN, TAILS, ZERO, beside([-3, 3]), corners([-3, 3]), HUGE, grazing([-3, 3])],
     "The same three pieces as hard_swish. Which of its constants have changed?",
     "`gate` already includes the division by 6, and so must the slope of the gate, which is not "
     "zero only for x between −3 and 3.",
@@ -228,6 +246,12 @@ MAXOUT = _activation(
             lambda r: call(Wrt([[[2, 2, -1], [0, 1, 2]], [[-3, -3, -3], [0, 1, 1]]])),
             until="two pieces tie",
             advice="If tied pieces rise together, the maximum rises by that amount only once.",
+        ),
+        Extreme(
+            "almost a tie",
+            lambda r: call(Wrt(1 + 1e-13 * r.rng.permutation(3)[None, None])),
+            until="the runner-up is only 1e-13 behind",
+            advice="Close is not equal: the forward pass picked a winner.",
         ),
     ],
     "For each output one piece wins. Does a small change to a loser do anything?",

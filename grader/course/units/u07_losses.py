@@ -95,6 +95,12 @@ SOFTMAX = Exercise(
         *ALONG_AN_AXIS,
         _scores("temperature", (3, 4), "temperature is not 1", temperature=2.5),
         _scores("cold", (3, 4), "temperature is below 1", axis=0, temperature=0.7),
+        Extreme(
+            "very cold",
+            lambda r: call(Wrt(r.spread(-2, 2, 4) * 1e-6), temperature=1e-6),
+            until="temperature is 1e-6",
+            advice="A small number added for safety is not small beside this.",
+        ),
     ],
 )
 
@@ -242,6 +248,7 @@ KL_DIV = Exercise(
             lambda r: call(Wrt(-r.positive(1, 3)), Wrt([[1e-30, 0.4, 0.6]])),
             until="p is tiny, but not 0",
         ),
+        _divergence("one axis", (4,), "there is only the batch's axis"),
     ],
 )
 

@@ -80,6 +80,12 @@ CLIP_GRAD_NORM = Exercise(
         ),
         _by_norm("zeros", lambda r: call([np.zeros(3)], 0.8), "every gradient is 0"),
         _by_norm("no gradients", lambda r: call([None], 0.8), "every `.grad` is None"),
+        _by_norm("short", lambda r: call([0.6 * _unit_length(r, 3)], 0.2), "the norm is below 1"),
+        _by_norm(
+            "just over",
+            lambda r: call([1.0002 * _unit_length(r, 3)], 1.0),
+            "the norm is only just over the limit",
+        ),
     ],
 )
 
@@ -113,6 +119,12 @@ CLIP_GRAD_VALUE = Exercise(
             lambda r: call([None, r.spread(-2, 2, 4)], 0.7),
             run=_clip_value,
             until="a `.grad` is None",
+        ),
+        Reference(
+            "zero limit",
+            lambda r: call([r.nonzero(2)], 0.0),
+            run=_clip_value,
+            until="clip_value is 0",
         ),
     ],
 )
@@ -164,6 +176,7 @@ STEP_LR = _schedule(
     ("plain", range(10), "", {"step_size": 3}),
     ("gamma", range(9), "gamma leaves its default", {"step_size": 4, "gamma": 0.6}),
     ("every step", range(4), "step_size is 1", {"step_size": 1, "gamma": 0.6}),
+    ("tiny rate", (20, 22), "the rate falls below 1e-10", {"step_size": 2}),
 )
 
 EXPONENTIAL_LR = _schedule(
@@ -177,6 +190,7 @@ EXPONENTIAL_LR = _schedule(
     ("plain", range(5), "", {}),
     ("gamma", range(5), "gamma leaves its default", {"gamma": 0.6}),
     ("late", (100, 5000), "thousands of steps have passed", {"gamma": 0.999}),
+    ("tiny rate", (34, 36), "the rate falls below 1e-10", {"gamma": 0.5}),
 )
 
 POLYNOMIAL_LR = _schedule(
@@ -277,6 +291,7 @@ UPDATE_AVERAGES = Exercise(
         _averaging("first step", 0, "step is 0"),
         _averaging("late", 10**6, "the decay reaches its cap"),
         _averaging("max decay", 50, "max_decay leaves its default", max_decay=0.6),
+        _averaging("no memory", 5, "max_decay is 0", max_decay=0.0),
     ],
 )
 

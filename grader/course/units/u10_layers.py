@@ -109,6 +109,7 @@ LINEAR = Exercise(
         _linear("square", (2, 3), 3, "the weight is square"),
         _linear("sequence", (2, 5, 4), 3, "x has three axes"),
         _linear("one vector", (4,), 3, "x is a single vector"),
+        _linear("axes of length 1", (1, 4), 1, "there is one sample and one output"),
     ],
 )
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from .. import Exercise, Gradient, Hints, Probe, Unit, Wrt, call
+from .. import Exercise, Extreme, Gradient, Hints, Probe, Unit, Wrt, call
 from ..inputs import Call, Draw
 from ..layers import layer_probe
 
@@ -33,10 +33,20 @@ def _edges(inputs: Callable[[Draw], list[Wrt]], **options: Any) -> list[Probe]:
         x, *others = inputs(r)
         return call(Wrt(0 * x.data), *others, eps=0.04, **options)
 
+    def tiny(r: Draw) -> Call:
+        x, *others = inputs(r)
+        return call(Wrt(1e-6 * x.data), *others, eps=1e-12, **options)
+
     return [
         Gradient("eps", lambda r: call(*inputs(r), eps=0.6, **options), until="eps is large"),
         Gradient("zero gamma", zero_gamma, until="an entry of gamma is 0"),
         Gradient("constant input", constant, until="x is all zeros"),
+        Extreme(
+            "tiny input",
+            tiny,
+            until="x is about 1e-6 and eps is 1e-12",
+            advice="The saved divisor includes eps already, and needs no other guard.",
+        ),
     ]
 
 
@@ -68,6 +78,9 @@ def _across_batch(plain: Shape, small: Shape) -> list[Probe]:
             advice="The running statistics do not depend on this batch.",
         ),
         *_edges(lambda r: _affine(r, small, 1)),
+        Gradient(
+            "one channel", lambda r: call(*_affine(r, (small[0], 1, *small[2:]), 1)), until="C is 1"
+        ),
     ]
 
 
@@ -151,6 +164,7 @@ GROUPNORM2D = Exercise(
         _grouped("one group", (2, 3, 1, 2), 1, "there is one group"),
         _grouped("a group a channel", (1, 3, 2, 3), 3, "each channel is its own group"),
         *_edges(lambda r: _affine(r, (1, 4, 1, 3), 1), num_groups=2),
+        _grouped("one channel", (2, 1, 2, 2), 1, "C is 1"),
     ],
 )
 

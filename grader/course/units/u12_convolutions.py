@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from .. import Exercise, Extreme, Gradient, Hints, Kink, Probe, Unit, Wrt, call
 from ..inputs import Call, Draw
 from ..layers import Build, layer_probe
@@ -64,6 +66,11 @@ CONV2D = Exercise(
             "frozen weight",
             lambda r: call(r.tensor(1, 2, 3, 3), r.normal(3, 2, 2, 2), r.tensor(3)),
             until="the weight needs no gradient",
+        ),
+        Gradient(
+            "zero bias",
+            lambda r: call(r.tensor(1, 1, 2, 3), r.tensor(2, 1, 2, 2), Wrt(np.zeros(r.size(2)))),
+            until="the bias is all zeros",
         ),
     ],
 )
@@ -147,6 +154,12 @@ MAXPOOL2D = Exercise(
         _pool("negative", (1, 1, 4, 4), 2, until="x is negative", top=-1),
         _ties(2),
         _near_tie(2),
+        Kink(
+            "all zero",
+            lambda r: call(Wrt(np.zeros((1, 1, 2, 2))), 2),
+            until="a whole tile is 0, as after a relu",
+            advice=AT_A_TIE,
+        ),
     ],
 )
 

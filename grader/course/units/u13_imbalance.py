@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import Exercise, Extreme, Gradient, Hints, Probe, Reference, Unit, Wrt, call
 from ..inputs import Call, Draw
-from ..labelled import batch, labels, large_logits, saturated
+from ..labelled import batch, labels, large_logits, one_sample, saturated
 
 PRIORS = "autograd/robust/priors.py"
 LOSSES = "autograd/robust/imbalance.py"
@@ -37,6 +37,7 @@ WEIGHTS = (
     _counted("empty class", GAPS, "a class has no sample", beta=0.8),
     _counted("beta 0", GAPS, "beta is 0", beta=0.0),
     _counted("beta 1", GAPS, "beta is 1, where the formula reads 0/0", beta=1.0),
+    _counted("beta near 1", (30, 2, 4), "beta is close to 1, but is not 1", beta=0.999995),
 )
 
 LOG_CLASS_PRIOR = Exercise(
@@ -101,6 +102,7 @@ LDAM_MARGINS = Exercise(
         _counted("plain", UNEVEN),
         _counted("max_margin", UNEVEN, "max_margin is not the default", max_margin=0.3),
         _counted("empty class", GAPS, "a class has no sample"),
+        _counted("no margin", UNEVEN, "max_margin is 0", max_margin=0.0),
     ],
 )
 
@@ -128,6 +130,13 @@ REWEIGHTED_CE = Exercise(
             until="the weights add up to less than 1",
         ),
         large_logits(lambda r: (r.positive(5),)),
+        one_sample([0.7]),
+        Gradient(
+            "tiny weights",
+            lambda r: call(*batch(r), r.positive(5) * 1e-9),
+            until="the weights are about 1e-9",
+            advice="A small number added for safety is not small beside this.",
+        ),
     ],
 )
 
@@ -149,6 +158,7 @@ LOGIT_ADJUSTED_CE = Exercise(
             until="tau is not 1",
         ),
         large_logits(lambda r: (r.spread(-3, 0, 3),)),
+        one_sample([-0.5, -1.2, -2.4]),
     ],
 )
 
@@ -176,6 +186,7 @@ LDAM_LOSS = Exercise(
             until="scale is not the default",
         ),
         large_logits(lambda r: (r.spread(0.1, 0.5, 3), 2.0)),
+        one_sample([0.1, 0.3, 0.5], 1.7),
     ],
 )
 
@@ -194,6 +205,13 @@ GCE_LOSS = Exercise(
         Gradient("plain", lambda r: call(*batch(r), q=0.7)),
         Gradient("q", lambda r: call(*batch(r, 3, 4), q=0.3), until="q is not the default"),
         large_logits(advice="p can round to 0, so do not divide by it."),
+        one_sample(),
+        Extreme(
+            "small q",
+            lambda r: call(*saturated(r), q=0.1),
+            until="q is small and p rounds to 0",
+            advice="A floor under p is no longer small once it is raised to the power q.",
+        ),
     ],
 )
 
@@ -227,6 +245,7 @@ FOCAL_LOSS = Exercise(
             lambda r: call(*saturated(r), gamma=0.0),
             until="gamma is 0 and p rounds to 1",
         ),
+        one_sample(),
     ],
 )
 

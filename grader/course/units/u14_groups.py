@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from .. import Exercise, Gradient, Hints, Kink, Reference, Unit, Wrt, call
+from .. import Exercise, Extreme, Gradient, Hints, Kink, Reference, Unit, Wrt, call
 from ..grouped import (
     accuracies,
     grouped_batch,
+    nearly_tied_groups,
     rare_group_is_worst,
     reversal,
     run_adversary,
@@ -14,7 +15,7 @@ from ..grouped import (
     tied_groups,
     worst_of,
 )
-from ..labelled import batch, labels, large_logits
+from ..labelled import batch, labels, large_logits, one_sample
 from ..shuffling import epochs, splits
 
 GROUPS = "autograd/robust/groups.py"
@@ -68,6 +69,8 @@ WORST_GROUP_ACC = Exercise(
         accuracies("unequal groups", (8, 2, 5), (3, 1, 1), "the groups differ in size"),
         accuracies("absent group", (0, 5, 0, 3), (0, 1, 0, 2), "a group has no sample"),
         accuracies("all wrong", (3, 2), (1, 2), "a group is always wrong"),
+        accuracies("lone sample", (3, 1), (1, 1), "a group has one sample"),
+        accuracies("all right", (2, 3), (0, 0), "every prediction is right"),
     ],
 )
 
@@ -148,6 +151,7 @@ GROUP_WEIGHTED_CE = Exercise(
             until="a group has no sample",
         ),
         large_logits(lambda r: (np.array([0, 0, 1, 1, 0]), r.positive(2))),
+        one_sample([1], [0.4, 0.7]),
     ],
 )
 
@@ -177,6 +181,13 @@ GROUP_DRO_LOSS = Exercise(
         ),
         Kink("tie", tied_groups, until="two groups tie"),
         large_logits(lambda r: (np.array([0, 1, 1, 0, 1]),)),
+        one_sample([1]),
+        Extreme(
+            "near tie",
+            nearly_tied_groups,
+            until="two groups differ by only 1e-10",
+            advice="Close is not equal: the forward pass picked a winner.",
+        ),
     ],
 )
 
@@ -212,6 +223,12 @@ DRO_UPDATE = Exercise(
             until="the losses are in the thousands",
             advice="exp(1000) overflows and exp(-1000) is 0, so stay with logarithms.",
         ),
+        Reference(
+            "eta 0",
+            lambda r: call(steps(r, FULL[0]), 3, eta=0.0),
+            run=run_adversary,
+            until="eta is 0",
+        ),
     ],
 )
 
@@ -246,6 +263,12 @@ EMA_UPDATE = Exercise(
             run=run_averages,
             until="a group's loss is exactly 0",
         ),
+        Reference(
+            "decay 0",
+            lambda r: call(steps(r, *PATCHY), 4, decay=0.0),
+            run=run_averages,
+            until="decay is 0",
+        ),
     ],
 )
 
@@ -264,6 +287,7 @@ EMA_WORST = Exercise(
         worst_of("unseen group", [np.nan, 1, np.nan, 2, 0.5], "a group has not been seen"),
         worst_of("tie", [1, 2, 2], "two groups tie"),
         worst_of("zero loss", [np.nan, 0], "the only loss seen is 0"),
+        worst_of("near tie", [2 - 1e-10, 2, 2 - 1e-10], "two averages differ by only 1e-10"),
     ],
 )
 
@@ -280,6 +304,7 @@ SPECTRAL_DECOUPLING = Exercise(
     probes=[
         Gradient("plain", lambda r: call(r.tensor(5, 3), 0.7)),
         Gradient("one sample", lambda r: call(r.tensor(1, 4), 2.5), until="there is one sample"),
+        Gradient("lam 0", lambda r: call(r.tensor(2, 3), 0.0), until="lam is 0"),
     ],
 )
 
@@ -322,6 +347,7 @@ IRM_PENALTY = Exercise(
             until="D is negative",
         ),
         large_logits(),
+        one_sample(),
     ],
 )
 

@@ -53,6 +53,7 @@ NONE_EMPTY = (
     _over("unequal lengths", [3, 1, 4], "the lengths differ"),
     _over("one sequence", [3], "there is only one sequence"),
     _over("single rows", [1, 1], "every sequence is one row"),
+    _over("one feature", [2, 3], "there is one feature", values=lambda x: x[:, :1]),
 )
 SOME_EMPTY = (*NONE_EMPTY, _over("empty sequences", [0, 2, 0, 3, 0], "a sequence is empty"))
 
@@ -114,6 +115,12 @@ REDUCE_MAX = Exercise(
             until="rows tie for the maximum",
         ),
         _over("all zero", [2, 3], "a whole column is 0, as after a relu", Kink, np.zeros_like),
+        Extreme(
+            "near tie",
+            lambda r: call(_raised(r, [[0], [1e-13], [-1]]), [3]),
+            until="the runner-up is only 1e-13 behind",
+            advice="Close is not equal: the forward pass picked a winner.",
+        ),
     ],
 )
 

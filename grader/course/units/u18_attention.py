@@ -126,6 +126,8 @@ ATTENTION = Exercise(
             advice="The forward pass has already computed the weights safely.",
             atol=1e-6,
         ),
+        Gradient("zero scale", lambda r: _qkv(r, scale=0.0), until="scale is 0"),
+        Gradient("negative scale", lambda r: _qkv(r, scale=-0.6), until="scale is negative"),
     ],
 )
 

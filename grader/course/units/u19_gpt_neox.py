@@ -53,7 +53,7 @@ def _decays(ag: ModuleType, shapes: dict[str, Shape], **options: float) -> dict[
     model = ag.nn.Module()
     model.block = ag.nn.Module()
     for name, shape in shapes.items():
-        setattr(model.block, name, ag.nn.Parameter(np.ones(shape)))
+        setattr(model.block, name, ag.nn.Parameter(np.ones(shape), requires_grad=name != "frozen"))
     groups = ag.recipe.decay_groups(model, **options)
     if not isinstance(groups, list | tuple) or not all(isinstance(g, dict) for g in groups):
         raise Mistake("Return a list of dicts, one for each group.", "shape")
@@ -227,6 +227,13 @@ DECAY_GROUPS = Exercise(
             run=_decays,
             until="weight_decay is not 0.1",
         ),
+        Reference(
+            "no decay",
+            lambda r: call({"weight": (3, 2)}, weight_decay=0.0),
+            run=_decays,
+            until="weight_decay is 0",
+        ),
+        _grouping("frozen", "a parameter is frozen", weight=(3, 2), frozen=(2, 3)),
     ],
 )
 

@@ -171,6 +171,12 @@ OUTER_GRADIENT = Exercise(
             run=_difference,
             until="end holds more names than start",
         ),
+        Reference(
+            "no change",
+            lambda r: call({"bias": np.ones(2)}, {"bias": np.ones(2)}),
+            run=_difference,
+            until="an array has not moved",
+        ),
     ],
 )
 
@@ -200,6 +206,7 @@ WEIGHTED_MEAN = Exercise(
             until="the names come in another order",
         ),
         Reference("float32", _in_float32, run=_mean, until="the arrays are float32", rtol=1e-5),
+        _averaging("tiny shares", [1e-9, 3e-9], "the weights are about 1e-9"),
     ],
 )
 
@@ -260,6 +267,14 @@ OUTER_STEP = Exercise(
         ),
         _meeting("late", [{2: 40, 1: 70, 0: 90}], "a report comes after the quorum", quorum=2),
         _meeting("no quorum", [_EVEN, {1: 64}, _EVEN], "too few workers report", fragments=_TURNS),
+        _meeting("idle worker", [{0: 0, 1: 64}], "a worker reports 0 tokens"),
+        Reference(
+            "standstill",
+            lambda r: call(r.normal(8), r.normal(2, 2, 8) * [[[1]], [[0]]], [_EVEN] * 2),
+            run=_rounds,
+            until="no worker has moved since the last round",
+            advice="Momentum moves the parameters even when the gradient is 0.",
+        ),
     ],
 )
 
