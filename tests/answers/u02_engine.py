@@ -129,4 +129,10 @@ ANSWERS = [
     Wrong(BACKWARD, EAGER, "value", "many diamonds"),
     Right(BACKWARD, IN_GRAD),
     Right(BACKWARD, Swap(STORE, "g.copy() if node.grad is None else node.grad + g")),
+    Wrong(
+        "Tensor.backward",
+        Swap("node.grad + g)", "node.grad + g, np.float32)"),
+        "zero",
+        "tiny gradient",
+    ),
 ]

@@ -131,6 +131,14 @@ BACKWARD = Exercise(
             until="the gradient is all zeros",
         ),
         Reference(
+            "tiny gradient",
+            lambda r: call(r.normal(3), r.nonzero(3) * 1e-60),
+            run=partial(runs.backward, LINE),
+            until="the gradient is about 1e-60",
+            advice="Small is not zero, though float32 would round it to that.",
+            atol=0,
+        ),
+        Reference(
             "shared array",
             lambda r: call(r.normal(3), r.nonzero(3)),
             run=runs.shared_array,
