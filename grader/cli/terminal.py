@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 from textwrap import fill, indent
 
 import typer
@@ -20,7 +21,8 @@ def say(text: str = "", colour: str | None = None, bold: bool = False) -> None:
 
 def wrapped(text: str, margin: str = "") -> str:
     """Fit paragraphs to a terminal. Indented lines, and text that is piped, stay as they are."""
-    width = min(shutil.get_terminal_size((0, 0)).columns, 100) - len(margin)
+    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else 0
+    width = min(columns, 100) - len(margin)
     lines = [
         fill(line, width, break_long_words=False, break_on_hyphens=False)
         if width > 20 and not line.startswith(" ")

@@ -18,7 +18,7 @@ from tests.support.mul import MUL, RIGHT, STUB
 
 @pytest.fixture(scope="module")
 def generated():
-    return generate._generate(Clone(ROOT))
+    return generate.generate(Clone(ROOT))
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def clone(tmp_path, generated, monkeypatch):
     for name in ("autograd", "notebooks", generate.REFERENCE):
         shutil.copytree(ROOT / name, tmp_path / name)
     shutil.copy(ROOT / generate.RECORD, tmp_path)
-    monkeypatch.setattr(generate, "_generate", lambda clone: generated)
+    monkeypatch.setattr(generate, "generate", lambda clone: generated)
     return Clone(tmp_path)
 
 
@@ -55,7 +55,7 @@ def test_an_answer_in_the_clone_is_not_overwritten(clone, file, old, new):
 
 
 def test_a_changed_source_is_rebuilt_without_force(clone, generated, monkeypatch):
-    monkeypatch.setattr(generate, "_generate", lambda clone: generated | {MUL.file: b"# new\n"})
+    monkeypatch.setattr(generate, "generate", lambda clone: generated | {MUL.file: b"# new\n"})
     assert generate.build(clone) == [MUL.file]
     assert (clone.root / MUL.file).read_bytes() == b"# new\n"
 

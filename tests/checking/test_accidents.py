@@ -40,7 +40,7 @@ def line_of(verdict, sources):
         ("input()", "input()"),
         ("raise KeyboardInterrupt", "KeyboardInterrupt"),
         ("return backward(g)", "RecursionError"),
-        ("import solutions", "cannot import the solutions"),
+        ("import solutions", "cannot import solutions"),
         ("return (g, ", "SyntaxError"),
         ("x = 1\n  y = 2", "IndentationError"),
         ("np.ones((1 << 20, 1 << 20, 1 << 8))", "memory"),
