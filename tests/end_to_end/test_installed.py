@@ -40,8 +40,13 @@ def do_the_main_job(scripts, folder):
     run(gradkit, "submit", "--student", "s1", "--out", folder / "s1.zip", cwd=workspace)
     run(gradkit, "grade", "s1.zip", "--units", "01", "--out", "marks", cwd=folder)
     assert read_grades(folder / "marks") == {"s1": (2, "graded")}
-    theirs = run(scripts / "python", "-c", "import autograd; print(autograd.grad)", cwd=folder)
-    assert "function grad" in theirs
+    theirs = run(
+        scripts / "python",
+        "-c",
+        "import autograd; print(autograd.grad(lambda x: x * x)(3.0))",
+        cwd=folder,
+    )
+    assert theirs.strip() == "6.0"
     run(scripts / "python", "-c", "import solutions", cwd=folder, code=1)
 
 
