@@ -28,8 +28,8 @@ from .codec import decode
 from .diagnosis import HINT_FOR
 from .failure import Failure
 from .key import PUBLIC_SEED, AnswerKey, needs_key
-from .loader import precompile
 from .outputs import judge_property, judge_reference
+from .packages import pristine
 from .process import Limits, Worker
 from .results import Report, Verdict
 from .rules import judge_rule
@@ -46,8 +46,7 @@ class Checker:
 
     Probes judged by reference outputs take their inputs from `key`, and the others from `seed`,
     which is the key's unless given. With `sweeps`, the evidence against an elementwise rule gets
-    enough points to draw a curve, at the cost of one more call. `is_batch` says that many fresh
-    workers will be used.
+    enough points to draw a curve, at the cost of one more call.
     """
 
     def __init__(
@@ -56,12 +55,10 @@ class Checker:
         seed: int | None = None,
         limits: Limits | None = None,
         sweeps: bool = False,
-        is_batch: bool = False,
     ) -> None:
         self.key = key or AnswerKey()
         self.seed = self.key.seed if seed is None else seed
         self.limits = limits or Limits()
-        self.is_batch = is_batch
         self.sweeps = sweeps
         self._cases: dict[tuple[str, str, int | None], Case | None] = {}
         self._last_scored: tuple[tuple[Checkpoint, bytes | None], Scored] | None = None
@@ -131,9 +128,8 @@ class _Sitting:
     def _load(self, exercise: Exercise) -> None:
         """Import the package in the worker. If that cannot be done, nothing can be checked."""
         attempt = Attempt(exercise, max(self.checker.limits.seconds, _SHORTEST_IMPORT))
-        compiled = precompile(self.work.sources) if self.checker.is_batch else {}
-        request = {"do": "load", "sources": dict(self.work.sources), "compiled": compiled}
-        reply = self.worker.ask(request, attempt.seconds)
+        pristine()  # It is needed next, and the worker is probably still starting.
+        reply = self.worker.ask({"do": "load", "sources": dict(self.work.sources)}, attempt.seconds)
         self._loaded = True
         if failure := self._interpret(reply, None, attempt):
             cause = f"The package could not be imported. {failure.cause}"

@@ -7,15 +7,13 @@ skeleton's stands in, so that other exercises can still use its forward pass.
 import __future__
 
 import ast
-import marshal
 import re
 import sys
-from binascii import a2b_base64, b2a_base64
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -34,16 +32,12 @@ class StudentImporter(MetaPathFinder, Loader):
     def __init__(self, workspace: Path | None = None) -> None:
         self.workspace = workspace
         self.sources: Mapping[str, str] = {}
-        self.compiled: Mapping[str, str] = {}
         self.problems: list[dict[str, Any]] = []
 
-    def load(
-        self, sources: Mapping[str, str], compiled: Mapping[str, str] | None = None
-    ) -> ModuleType:
-        """`compiled` is from `precompile`."""
+    def load(self, sources: Mapping[str, str]) -> ModuleType:
         for name in [name for name in sys.modules if name.partition(".")[0] == PACKAGE]:
             del sys.modules[name]
-        self.sources, self.compiled, self.problems = sources, compiled or {}, []
+        self.sources, self.problems = sources, []
         return import_module(PACKAGE)
 
     def find_spec(
@@ -51,7 +45,7 @@ class StudentImporter(MetaPathFinder, Loader):
     ) -> ModuleSpec | None:
         top = fullname.partition(".")[0]
         if top == "solutions" and self.workspace is None:
-            raise ModuleNotFoundError("an answer cannot import the solutions", name=fullname)
+            raise ModuleNotFoundError("an answer cannot import solutions", name=fullname)
         if top != PACKAGE:
             return None
         stem = fullname.replace(".", "/")
@@ -69,19 +63,8 @@ class StudentImporter(MetaPathFinder, Loader):
         module.__file__ = str((self.workspace or SKELETON.parent) / file)
         filename = module.__file__ if self.workspace else file
         text = self.sources.get(file, skeleton_text(file))
-        packed = self.compiled.get(file)
-        code = marshal.loads(a2b_base64(packed)) if packed else _compile(text, filename)
+        code = _compile(text, file, filename)
         self.problems += _Execution(file, filename, text, vars(module)).run(code)
-
-
-def precompile(sources: Mapping[str, str]) -> dict[str, str]:
-    """The bytecode of the untouched files, which are most, so that a batch compiles each once."""
-    return {file: _bytecode(file) for file, text in sources.items() if text == skeleton_text(file)}
-
-
-@lru_cache(maxsize=256)
-def _bytecode(file: str) -> str:
-    return b2a_base64(marshal.dumps(_compile(skeleton_text(file), file))).decode("ascii")
 
 
 class _Execution:
@@ -182,11 +165,20 @@ class _Execution:
 
 
 @lru_cache(maxsize=256)
-def _compile(text: str, file: str) -> CodeType | None:
+def _compile(text: str, file: str, filename: str) -> CodeType | None:
+    """Most files are untouched, and Python has the skeleton's bytecode already."""
     try:
-        return compile(text, file, "exec", dont_inherit=True)
+        if text and text == skeleton_text(file):
+            given = SourceFileLoader(PACKAGE, str(SKELETON.parent / file)).get_code(PACKAGE)
+            return _renamed(given, filename) if given else None
+        return compile(text, filename, "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
+
+
+def _renamed(code: CodeType, filename: str) -> CodeType:
+    inner = (_renamed(c, filename) if isinstance(c, CodeType) else c for c in code.co_consts)
+    return code.replace(co_filename=filename, co_consts=tuple(inner))
 
 
 def _skeleton_definition(file: str, name: str | None) -> ast.stmt | None:

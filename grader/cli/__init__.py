@@ -4,18 +4,27 @@ import io
 import sys
 
 from ..errors import GradkitError
+from .checking import check_quickly
 
 
 def main() -> None:
-    # Each module registers its commands, in this order.
-    from . import student, ci, releasing, grading, sample, authoring  # noqa: F401, I001
-    from .app import app
-
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     try:
-        app(prog_name="gradkit")
+        if (code := check_quickly(sys.argv[1:])) is not None:
+            sys.exit(code)
+        _run_any_command()
     except GradkitError as error:
         print(f"gradkit: {error}", file=sys.stderr)
         sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _run_any_command() -> None:
+    # Each module registers its commands, in this order.
+    from . import student, ci, releasing, grading, sample, authoring  # noqa: F401, I001
+    from .app import app
+
+    app(prog_name="gradkit")

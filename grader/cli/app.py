@@ -1,6 +1,6 @@
 """The application that commands register with.
 
-A command imports what it needs inside its own body, so that `gradkit check` starts quickly.
+A command imports what it needs inside its own body, so that the others start quickly.
 """
 
 from typing import Annotated

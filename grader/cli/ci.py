@@ -8,7 +8,8 @@ import typer
 
 from ..files import write_atomic
 from .app import STUDENTS, Targets, app
-from .student import Where, run_check
+from .checking import run_check
+from .student import Where
 
 
 @app.command(rich_help_panel=STUDENTS)

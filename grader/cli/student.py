@@ -2,14 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from .app import STUDENTS, Targets, app
-
-if TYPE_CHECKING:
-    from ..checking.results import Report
+from .checking import check_and_print, run_check
 
 Where = Annotated[
     Path | None,
@@ -79,14 +77,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Check answers and say what is wrong. Exits with 0 if all pass, 1 if not, 2 on a bad call."""
-    report = run_check(workspace, targets, seed)
-    if as_json:
-        print(json.dumps(report.to_json(), indent=2))
-    else:
-        from .terminal import print_report
-
-        print_report(report)
-    raise typer.Exit(0 if report.passed else 1)
+    raise typer.Exit(check_and_print(workspace, targets, seed, as_json))
 
 
 @app.command(rich_help_panel=STUDENTS)
@@ -219,14 +210,3 @@ def update(
         say(f"The earlier copies are in {done.backup}. Reload any notebook that is open.")
     name, revision = done.assignment.name or "the course", done.assignment.revision
     say(f"The workspace has {name}, revision {revision}.", bold=True)
-
-
-def run_check(workspace: Path | None, targets: list[str] | None, seed: int = 0) -> "Report":
-    from ..checking.process import Worker
-
-    with Worker() as worker:  # It loads NumPy while this process does.
-        from ..checking.checker import Checker
-        from ..student.workspace import Workspace
-
-        found = Workspace.find(workspace)
-        return Checker(seed=seed).check(found.work(), found.select(targets or []), worker)

@@ -1,22 +1,30 @@
 """Reports as they look in a terminal."""
 
+import os
 import re
 import shutil
 import sys
 from textwrap import fill, indent
 
-import typer
-
 from ..checking.results import Report, Verdict
 from ..student import wording
 
 _COLOURS = {"passed": "green", "todo": None, "blocked": "yellow"}
+_ANSI = {"bold": "1", "red": "31", "green": "32", "yellow": "33", "blue": "34"}
 _BAR = 16
 
 
 def say(text: str = "", colour: str | None = None, bold: bool = False) -> None:
     """Print text that may hold a student's own output, without its control characters."""
-    typer.secho(re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "?", text), fg=colour, bold=bold or None)
+    text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "?", text)
+    codes = [_ANSI[style] for style in (colour, "bold" if bold else None) if style]
+    print(f"\x1b[{';'.join(codes)}m{text}\x1b[0m" if codes and _has_colour() else text, flush=True)
+
+
+def _has_colour() -> bool:
+    """Windows' old console shows escape codes as text; its Terminal and VS Code do not."""
+    modern = os.name != "nt" or "WT_SESSION" in os.environ or "TERM_PROGRAM" in os.environ
+    return sys.stdout.isatty() and modern and not os.environ.get("NO_COLOR")
 
 
 def wrapped(text: str, margin: str = "") -> str:

@@ -69,6 +69,7 @@ def test_list_needs_no_workspace(tmp_path):
     [
         (["check", "mull"], "Did you mean 'mul'?"),
         (["check", "01_aritmetic"], "Did you mean '01_arithmetic'?"),
+        (["check", "--seed", "-1"], "seed"),
         (["check", "02-01"], "Did you mean 01-02?"),
         (["check", "--workspace", ".."], "gradkit init"),
         (["hint", "mul", "--level", "4"], "1, 2 and 3"),
@@ -86,7 +87,7 @@ def test_check_imports_nothing_heavy(workspace):
     imported = python("-X", "importtime", "-m", "grader", "check", "mul", cwd=workspace.root).stderr
     names = {line.rpartition("|")[2].strip() for line in imported.splitlines()}
     assert "numpy" in names
-    assert not names & {"matplotlib", "scipy", "nbformat", "IPython", "jinja2", "rich", "pytest"}
+    assert not names & {"matplotlib", "scipy", "nbformat", "IPython", "jinja2", "rich", "typer"}
 
 
 def test_submit_packs_the_work_and_warns_of_a_cell_never_run(workspace, tmp_path):

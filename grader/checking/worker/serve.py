@@ -55,7 +55,7 @@ class Server:
         reply: Reply = {}
         try:
             if request["do"] == "load":
-                self.package = self.importer.load(request["sources"], request.get("compiled"))
+                self.package = self.importer.load(request["sources"])
             else:
                 self._probe(request, reply)
         except Mistake as mistake:

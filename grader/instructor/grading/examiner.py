@@ -22,7 +22,7 @@ class Examiner:
         self.terms = terms
         self.sandbox = sandbox or find_sandbox(terms.sandbox, terms.hidden)
         limits = Limits(terms.seconds, processes=_MOST_PROCESSES, sandbox=self.sandbox.command)
-        self.checker = Checker(terms.sealed.key, limits=limits, is_batch=True)
+        self.checker = Checker(terms.sealed.key, limits=limits)
         self.exercises = terms.sealed.assignment.exercises()
 
     def examine(self, work: Work) -> Checked:

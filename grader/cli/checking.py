@@ -1,0 +1,60 @@
+"""`gradkit check`, which students run all day, and so must not wait for typer to load."""
+
+import argparse
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+from ..checking.process import Worker
+
+if TYPE_CHECKING:
+    from ..checking.results import Report
+
+
+class _Unusual(Exception):
+    """A call that is left to typer, which prints the help and explains mistakes."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise _Unusual
+
+
+def check_quickly(arguments: Sequence[str]) -> int | None:
+    """The exit code of a well-formed `check`, or None for any other call."""
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    parser.add_argument("command", choices=["check"])
+    parser.add_argument("targets", nargs="*")
+    parser.add_argument("--workspace", type=Path)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--json", action="store_true")
+    try:
+        given = parser.parse_intermixed_args(arguments)
+    except _Unusual:
+        return None
+    if given.seed < 0 or arguments[0] != "check":
+        return None
+    return check_and_print(given.workspace, given.targets, given.seed, given.json)
+
+
+def check_and_print(
+    workspace: Path | None, targets: list[str] | None, seed: int, as_json: bool
+) -> int:
+    report = run_check(workspace, targets, seed)
+    if as_json:
+        print(json.dumps(report.to_json(), indent=2))
+    else:
+        from .terminal import print_report
+
+        print_report(report)
+    return 0 if report.passed else 1
+
+
+def run_check(workspace: Path | None, targets: list[str] | None, seed: int = 0) -> "Report":
+    with Worker() as worker:  # It loads NumPy while this process does.
+        from ..checking.checker import Checker
+        from ..student.workspace import Workspace
+
+        found = Workspace.find(workspace)
+        return Checker(seed=seed).check(found.work(), found.select(targets or []), worker)
