@@ -22,8 +22,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from . import timing  # noqa: F401 (limits NumPy to one thread, here and in every child)
 
 # isort: split
-from grader.checking.assignment import SUBMISSION
 from grader.course import select
+from grader.course.assignment import SUBMISSION
 from grader.instructor.building.clone import Clone
 
 UNITS, NAME = "01-03", "ps1"

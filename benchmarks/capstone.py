@@ -16,8 +16,8 @@ from pathlib import Path
 
 import numpy as np
 
-from grader.checking.capstone import draw_held_out, images_to_score
 from grader.course import find_exercise
+from grader.course.capstone import draw_held_out, images_to_score
 from solutions import Tensor, data, robust
 from solutions.arrays import Array
 from solutions.models import SmallCNN

@@ -17,12 +17,12 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.timing import race
-from grader.checking.answers import find_definition
-from grader.checking.cells import answer_in
 from grader.course import select
 from grader.files import read_text, write_atomic
 from grader.instructor.building.clone import Clone
 from grader.instructor.building.skeleton import fill, regions
+from grader.source.answers import find_definition
+from grader.source.cells import answer_in
 
 UNITS = "01-03"
 GRADKIT = ("grader", "grade", "submitted", "--assignment", "ps1", "--out", "out", "--jobs", "1")

@@ -6,8 +6,8 @@ for setting in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 
 import pytest  # noqa: E402
 
-from grader.checking.checker import Checker  # noqa: E402
-from grader.checking.process import Worker  # noqa: E402
+from grader.running.checker import Checker  # noqa: E402
+from grader.running.process import Worker  # noqa: E402
 
 
 @pytest.fixture(scope="session")

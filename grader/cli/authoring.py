@@ -37,12 +37,12 @@ def mutate(
     from rich.progress import track
 
     from ..course import select
-    from ..instructor import mutation
     from ..instructor.building.clone import Clone
+    from ..instructor.mutating import trials
 
     clone, console = Clone.find(), Console(stderr=True)
-    planned = mutation.plan(clone, select(targets or []), sample, seed)
-    running = mutation.run(clone, planned)
+    planned = trials.plan(clone, select(targets or []), sample, seed)
+    running = trials.run(clone, planned)
     quiet = not console.is_terminal
     outcomes = list(track(running, "Mutants", len(planned), console=console, disable=quiet))
     problems = [o for o in outcomes if o.unexplained or o.wrongly_failed]
@@ -56,5 +56,5 @@ def mutate(
         f"{survivors - unexplained} equivalent, {unexplained} unexplained."
     )
     if problems:
-        print(f"For each, mend a probe or its entry in {mutation.EQUIVALENTS}/<unit>.toml.")
+        print(f"For each, mend a probe or its entry in {trials.EQUIVALENTS}/<unit>.toml.")
         raise typer.Exit(1)

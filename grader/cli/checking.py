@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-from ..checking.process import Worker
+from ..running.process import Worker
 
 if TYPE_CHECKING:
-    from ..checking.results import Report
+    from ..judging.results import Report
 
 
 class _Unusual(Exception):
@@ -53,7 +53,7 @@ def check_and_print(
 
 def run_check(workspace: Path | None, targets: list[str] | None, seed: int = 0) -> "Report":
     with Worker() as worker:  # It loads NumPy while this process does.
-        from ..checking.checker import Checker
+        from ..running.checker import Checker
         from ..student.workspace import Workspace
 
         found = Workspace.find(workspace)

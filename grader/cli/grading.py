@@ -11,7 +11,7 @@ from typer import Argument, Option
 from .app import INSTRUCTORS, app
 
 if TYPE_CHECKING:
-    from ..instructor.grading.batch import Batch
+    from ..instructor.batch.run import Batch
 
 _DECISIONS = "Staff decisions (later runs into the same folder keep them)"
 _RUNNING = "Running"
@@ -81,19 +81,20 @@ def grade(
     ] = None,
 ) -> None:
     """Grade submissions, and write marks, feedback pages and a class report."""
-    from ..instructor.grading.batch import Batch, Request
-    from ..instructor.grading.settings import Settings
-    from ..instructor.grading.terms import Terms, choose_assignment
+    from ..instructor.batch.conditions import Conditions, choose_assignment
+    from ..instructor.batch.run import Batch, Request
+    from ..instructor.batch.settings import Settings
 
     sealed = choose_assignment(units or [], course, assignment)
     course = (course or Path()) if assignment else None
     secrets = (course, course / "keys") if course else ()
-    terms = Terms(sealed, float(timeout), sandbox.value, secrets)
+    conditions = Conditions(sealed, float(timeout), sandbox.value, secrets)
     settings = Settings(
         None, _absolute(roster), _absolute(adjustments), waive or None, late_penalty, due
     )
     batch = Batch(
-        Request(paths, out, terms, settings, student or (), forget, jobs, scheduler, course), _warn
+        Request(paths, out, conditions, settings, student or (), forget, jobs, scheduler, course),
+        _warn,
     )
     try:
         _run_with_progress(batch)

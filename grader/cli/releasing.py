@@ -12,7 +12,7 @@ from ..errors import require
 from .app import INSTRUCTORS, app
 
 if TYPE_CHECKING:
-    from ..checking.assignment import Assignment
+    from ..course.assignment import Assignment
 
 Course = Annotated[Path, typer.Option(metavar="DIR", help="The nbgrader course folder.")]
 Several = list[str] | None
@@ -40,7 +40,7 @@ def release(
 ) -> None:
     """Make an assignment in an nbgrader course folder. Run this inside a clone."""
     from ..instructor.building.clone import Clone
-    from ..instructor.releasing.terms import Options
+    from ..instructor.releasing.options import Options
 
     clone = Clone.find()
     require("nbgrader", "instructor")
@@ -91,9 +91,9 @@ def answers(
     assignment: Annotated[str | None, typer.Option(help="The released assignment.")] = None,
 ) -> None:
     """Export each student's answers as one file, for MOSS or JPlag."""
-    from ..instructor.grading.terms import choose_assignment
+    from ..instructor.batch.conditions import choose_assignment
     from ..instructor.intake import discover
-    from ..instructor.written.export import export_answers
+    from ..instructor.similarity import export_answers
     from ..instructor.written.questions import find_questions, read_lessons
     from ..template import NOTEBOOKS
 
@@ -127,7 +127,7 @@ def _changes(before: Assignment | None, after: Assignment) -> Iterator[str]:
 
 
 def _cautions(course: Path, terms: Assignment) -> Iterator[str]:
-    from ..instructor.releasing.terms import is_past, listing, spoiled, unprovided_needs
+    from ..instructor.releasing.options import is_past, listing, spoiled, unprovided_needs
 
     if needed := unprovided_needs(terms):
         yield (

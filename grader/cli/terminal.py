@@ -6,7 +6,7 @@ import shutil
 import sys
 from textwrap import fill, indent
 
-from ..checking.results import Report, Verdict
+from ..judging.results import Report, Verdict
 from ..student import wording
 
 _COLOURS = {"passed": "green", "todo": None, "blocked": "yellow"}

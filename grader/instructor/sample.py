@@ -5,17 +5,17 @@ import random
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..checking.answers import find_definition, with_definitions
-from ..checking.cells import answer_in
-from ..checking.checker import Checker
-from ..checking.process import Limits, Worker
-from ..checking.work import Work
 from ..course import Exercise, find_unit
 from ..errors import GradkitError
 from ..files import read_text, write_atomic
+from ..running.checker import Checker
+from ..running.process import Limits, Worker
+from ..source.answers import find_definition, with_definitions
+from ..source.cells import answer_in
+from ..source.work import Work
 from ..template import NOTEBOOKS
-from . import mutation
 from .building.clone import Clone
+from .mutating import trials
 
 Definitions = Mapping[str, str]
 
@@ -44,7 +44,7 @@ def write_class(clone: Clone, exercises: Sequence[Exercise], folder: Path, size:
 def _mistakes(clone: Clone, exercise: Exercise, worker: Worker, rng: random.Random) -> list[str]:
     """A few mutants that run and are wrong, as most real mistakes are."""
     checker, sources, found = Checker(limits=worker.limits), clone.solved_sources(), []
-    planned = mutation.plan(clone, [exercise])
+    planned = trials.plan(clone, [exercise])
     for _, mutant in rng.sample(planned, len(planned)):
         report = checker.check(Work(sources | {exercise.file: mutant.text}), [exercise], worker)
         if report.exercises[0].status == "failed":

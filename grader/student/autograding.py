@@ -8,15 +8,15 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ..checking.assignment import COURSE_VARIABLE, Sealed
-from ..checking.cells import Notebook, fill_stubs, read_notebook
-from ..checking.checker import Checker
-from ..checking.results import Verdict
-from ..checking.revisions import check_any_revision
-from ..checking.work import read_sources
 from ..course import Exercise
+from ..course.assignment import COURSE_VARIABLE, Sealed
 from ..errors import GradkitError
 from ..files import write_atomic
+from ..judging.results import Verdict
+from ..running.checker import Checker
+from ..running.revisions import check_any_revision
+from ..source.cells import Notebook, fill_stubs, read_notebook
+from ..source.work import read_sources
 from ..template import SKELETON
 from .workspace import Workspace
 

@@ -7,7 +7,7 @@ from html import escape
 from pathlib import PurePosixPath
 from xml.etree import ElementTree
 
-from ..checking.results import Report, Verdict
+from ..judging.results import Report, Verdict
 
 # The characters that XML 1.0 cannot hold. A student's exception may have any.
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")

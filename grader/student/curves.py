@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..checking.failure import number, position
-from ..checking.results import Evidence, Sweep
 from ..course.inputs import Array
+from ..judging.failure import number, position
+from ..judging.results import Evidence, Sweep
 
 _TRUE: dict[str, Any] = {"color": "#8fc1e8", "linewidth": 5, "markersize": 9, "label": "true"}
 _YOURS: dict[str, Any] = {"color": "#b34700", "linewidth": 1.4, "markersize": 4, "label": "yours"}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from html import escape
 from textwrap import dedent
 
-from ..checking.results import Evidence, Report, Verdict
+from ..judging.results import Evidence, Report, Verdict
 from . import wording
 
 _GREEN, _RED, _AMBER, _GREY, _BLUE = (

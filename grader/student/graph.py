@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..checking.failure import number
 from ..errors import GradkitError
+from ..judging.failure import number
 from .layout import Layout, Point, lay_out
 
 if TYPE_CHECKING:

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from ..checking.failure import number
-from ..checking.results import Evidence
 from ..course.inputs import Array
+from ..judging.failure import number
+from ..judging.results import Evidence
 
 _MOST_ROWS, _MOST_COLUMNS = 12, 8
 _CELL_WIDTH, _CELL_HEIGHT = 0.62, 0.3  # Inches.

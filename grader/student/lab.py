@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from ..checking.checker import Checker
-from ..checking.process import Worker
 from ..course import Unit
 from ..errors import GradkitError
+from ..running.checker import Checker
+from ..running.process import Worker
 from .workspace import Workspace, is_clone
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ..checking.loader import StudentImporter
-from ..checking.statements import Statement, statements
-from ..checking.work import PACKAGE, read_sources
+from ..running.loader import StudentImporter
+from ..source.statements import Statement, statements
+from ..source.work import PACKAGE, read_sources
 
 
 class LivePackage:

@@ -7,11 +7,11 @@ from functools import partial
 from textwrap import indent
 from typing import Any
 
-from ..checking import answers
-from ..checking.results import Report
-from ..checking.work import skeleton_text
 from ..course import Exercise, find_exercise, select
 from ..errors import GradkitError
+from ..judging.results import Report
+from ..source import answers
+from ..source.work import skeleton_text
 from . import history, saving
 from .display import notice
 from .notebook import current, refresh, show, show_report

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..checking.cells import Notebook, answer_in, attempts, grade_id, source_of, text_id
+from ..source.cells import Notebook, answer_in, attempts, grade_id, source_of, text_id
 
 Cell = dict[str, Any]
 

@@ -8,9 +8,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..checking.results import Report
 from ..course import find_exercise
 from ..errors import GradkitError
+from ..judging.results import Report
 from . import display, hints, submitting
 from .live import LivePackage
 from .session import Session, under_nbgrader

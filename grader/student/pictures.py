@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib import style
 from matplotlib.figure import Figure
 
-from ..checking.results import Evidence
+from ..judging.results import Evidence
 from .curves import draw_slopes, draw_steps, steps_of
 from .heatmaps import draw_heat_maps
 

@@ -3,14 +3,14 @@
 from hashlib import sha256
 from typing import Literal
 
-from ..checking import answers
-from ..checking.cells import differs
-from ..checking.pieces import parse
-from ..checking.statements import Statement, statements
-from ..checking.work import skeleton_text
 from ..course import Exercise
 from ..errors import GradkitError
 from ..files import write_atomic
+from ..source import answers
+from ..source.cells import differs
+from ..source.splitting import parse
+from ..source.statements import Statement, statements
+from ..source.work import skeleton_text
 from ..template import SKELETON
 from . import history
 from .workspace import Workspace

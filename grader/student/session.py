@@ -6,9 +6,9 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..checking.checker import Checker
-from ..checking.results import Report, Verdict
 from ..course import Exercise
+from ..judging.results import Report, Verdict
+from ..running.checker import Checker
 from .autograding import Autograding
 from .workspace import Workspace
 

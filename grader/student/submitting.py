@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import __version__
-from ..checking.answers import is_answered
-from ..checking.assignment import MANIFEST, SUBMISSION
-from ..checking.cells import attempts, differs, read_notebook
-from ..checking.work import CHECKPOINT, PACKAGE
+from ..course.assignment import MANIFEST, SUBMISSION
 from ..errors import GradkitError
 from ..files import write_atomic
+from ..source.answers import is_answered
+from ..source.cells import attempts, differs, read_notebook
+from ..source.work import CHECKPOINT, PACKAGE
 from ..template.files import folder_files
 from .saving import was_written
 from .workspace import Workspace

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from ..checking.results import Verdict
 from ..course import Exercise
+from ..judging.results import Verdict
 from . import wording
 from .session import Session
 from .workspace import Workspace

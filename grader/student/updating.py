@@ -11,15 +11,15 @@ from pathlib import Path
 from textwrap import indent
 from zipfile import BadZipFile, ZipFile
 
-from ..checking import answers
-from ..checking.assignment import MANIFEST, Assignment
-from ..checking.cells import read_notebook
-from ..checking.checker import Checker
-from ..checking.statements import inner_function, last_named, statements
-from ..checking.work import PACKAGE, Work
 from ..course import Exercise
+from ..course.assignment import MANIFEST, Assignment
 from ..errors import GradkitError
 from ..files import decode, write_atomic
+from ..running.checker import Checker
+from ..source import answers
+from ..source.cells import read_notebook
+from ..source.statements import inner_function, last_named, statements
+from ..source.work import PACKAGE, Work
 from ..template.files import folder_files
 from .merging import merge_notebooks
 from .saving import keep_replaced

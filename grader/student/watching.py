@@ -5,9 +5,9 @@ from threading import Event
 
 import watchfiles
 
-from ..checking.results import Report
-from ..checking.work import CHECKPOINT
 from ..course import Exercise
+from ..judging.results import Report
+from ..source.work import CHECKPOINT
 from .session import Session
 from .workspace import Workspace
 

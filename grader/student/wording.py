@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from textwrap import indent
 
-from ..checking.results import Report, Verdict
 from ..course import Unit, find_exercise, find_unit
+from ..judging.results import Report, Verdict
 
 MARKS = {"passed": "✓", "failed": "✗", "error": "✗", "timeout": "✗", "blocked": "…", "todo": "○"}
 

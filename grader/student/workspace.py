@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..checking.work import PACKAGE, Work, skeleton_text
 from ..errors import DamagedFile, GradkitError, check_format
 from ..files import read_text, write_atomic
+from ..source.work import PACKAGE, Work, skeleton_text
 from ..template import NOTEBOOKS, SKELETON
 from ..template.files import folder_files, workspace_files
 
 if TYPE_CHECKING:
-    from ..checking.assignment import Assignment
     from ..course import Exercise, Unit
+    from ..course.assignment import Assignment
 
 STATE = ".gradkit"
 STATE_FORMAT = 1
@@ -57,7 +57,7 @@ class Workspace:
     @staticmethod
     def create(folder: Path) -> tuple[Workspace, int]:
         """Add whatever a workspace lacks, never overwriting. Also gives the number of new files."""
-        from ..checking.assignment import MANIFEST, Assignment
+        from ..course.assignment import MANIFEST, Assignment
 
         workspace = Workspace(folder.resolve())
         _refuse_unsuitable(workspace.root)
@@ -71,7 +71,7 @@ class Workspace:
 
     @property
     def assignment(self) -> Assignment:
-        from ..checking.assignment import MANIFEST, Assignment
+        from ..course.assignment import MANIFEST, Assignment
 
         path = self.root / MANIFEST
         if not path.exists():

@@ -6,12 +6,12 @@ import shutil
 import nbformat
 import pytest
 
-from grader.checking.codec import decode, encode
 from grader.course import all_units
 from grader.errors import GradkitError
 from grader.instructor.building import generate
 from grader.instructor.building.clone import Clone
 from grader.instructor.building.skeleton import regions
+from grader.judging.codec import decode, encode
 from tests.support.answers import ROOT
 from tests.support.mul import MUL, RIGHT, STUB
 

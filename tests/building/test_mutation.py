@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from grader.course import find_exercise
-from grader.instructor import mutation
+from grader.instructor.mutating import trials
 from tests.support.answers import CLONE, ROOT
 from tests.support.cli import gradkit
 
@@ -13,9 +13,9 @@ from tests.support.cli import gradkit
 def test_a_weak_set_of_probes_leaves_survivors():
     mul = find_exercise("mul")
     weak = replace(mul, probes=mul.probes[:1])
-    survivors = [o.change for o in mutation.run(CLONE, mutation.plan(CLONE, [weak])) if o.survived]
+    survivors = [o.change for o in trials.run(CLONE, trials.plan(CLONE, [weak])) if o.survived]
     assert any("-> return (g * b.data, unbroadcast" in change for change in survivors)
-    assert not any(o.survived for o in mutation.run(CLONE, mutation.plan(CLONE, [mul])))
+    assert not any(o.survived for o in trials.run(CLONE, trials.plan(CLONE, [mul])))
 
 
 @pytest.mark.slow

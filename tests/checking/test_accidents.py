@@ -2,10 +2,10 @@
 
 import pytest
 
-from grader.checking.checker import Checker
-from grader.checking.process import Limits
-from grader.checking.work import Work
 from grader.course import find_exercise, select
+from grader.running.checker import Checker
+from grader.running.process import Limits
+from grader.source.work import Work
 from tests.support.answers import Swap, skeleton, solved, with_answer
 from tests.support.mul import MUL
 

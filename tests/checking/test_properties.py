@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from grader.checking.codec import decode, encode
 from grader.course import Wrt, call
 from grader.instructor.building.skeleton import make_skeleton, regions
+from grader.judging.codec import decode, encode
 from solutions import unbroadcast
 
 quick = settings(max_examples=100, deadline=None, derandomize=True, database=None)

@@ -5,11 +5,11 @@ from textwrap import dedent
 import numpy as np
 import pytest
 
-from grader.checking.checker import Checker
-from grader.checking.key import AnswerKey
-from grader.checking.shortcuts.formulas import find_differencing
-from grader.checking.work import Work
 from grader.course import Reference, all_exercises, find_exercise
+from grader.course.key import AnswerKey
+from grader.judging.shortcuts.formulas import find_differencing
+from grader.running.checker import Checker
+from grader.source.work import Work
 from tests.support.answers import CLONE, solved, with_answer
 
 LOOP = """

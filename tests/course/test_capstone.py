@@ -8,15 +8,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from grader.checking.capstone import images_to_score, score_checkpoint
-from grader.checking.checker import Checker
-from grader.checking.key import AnswerKey
-from grader.checking.work import Work
 from grader.course import find_exercise, find_unit, with_needs
+from grader.course.capstone import images_to_score, score_checkpoint
+from grader.course.key import AnswerKey
 from grader.errors import GradkitError
 from grader.files import read_text
-from grader.instructor import mutation
 from grader.instructor.building.notebooks import make_notebook
+from grader.instructor.mutating import trials
+from grader.running.checker import Checker
+from grader.source.work import Work
 from solutions import data, models, robust
 from tests.support.answers import CLONE, ROOT, Swap, skeleton, solved, with_answer
 
@@ -196,7 +196,7 @@ def test_a_hidden_key_is_used_and_none_of_it_reaches_the_worker(judge, hidden, w
 
 
 def test_mutate_leaves_the_capstone_out():
-    planned = mutation.plan(CLONE, find_unit("15").exercises)
+    planned = trials.plan(CLONE, find_unit("15").exercises)
     assert {exercise.id for exercise, _ in planned} == {"retrain_last_layer"}
 
 

@@ -5,11 +5,11 @@ from itertools import zip_longest
 
 import pytest
 
-from grader.checking.checker import Checker
-from grader.checking.key import AnswerKey
-from grader.checking.work import Work
 from grader.course import all_exercises, all_units, select, with_needs
+from grader.course.key import AnswerKey
 from grader.instructor.building.skeleton import make_skeleton
+from grader.running.checker import Checker
+from grader.source.work import Work
 from tests.support.answers import (
     CLONE,
     Right,

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import solutions
-from grader.checking.observe import observe_result
-from grader.checking.packages import pristine
 from grader.course import Draw, Mistake, call
 from grader.course.layers import layer_probe, seeded_state
+from grader.course.packages import pristine
+from grader.judging.observe import observe_result
 
 
 def observe(forward, draw=lambda r: call(r.tensor(4, 3)), ag=solutions, **options):

@@ -5,9 +5,9 @@ from functools import partial
 
 import pytest
 
-from grader.checking.answers import find_definition, with_definitions
-from grader.checking.work import Work
 from grader.course import find_exercise, select
+from grader.source.answers import find_definition, with_definitions
+from grader.source.work import Work
 from tests.support.answers import ROOT, solved, write_sources
 from tests.support.cli import gradkit as gradkit_here
 from tests.support.installs import install, make_environment, read_grades, run

@@ -9,14 +9,14 @@ import time
 
 import pytest
 
-from grader.checking.answers import find_definition
-from grader.checking.assignment import Assignment, Sealed
-from grader.checking.key import AnswerKey
+from grader.course.assignment import Assignment, Sealed
+from grader.course.key import AnswerKey
 from grader.errors import GradkitError
-from grader.instructor.grading.batch import Batch, Request
-from grader.instructor.grading.examiner import Examiner
-from grader.instructor.grading.settings import Settings
-from grader.instructor.grading.terms import Terms, choose_assignment
+from grader.instructor.batch.conditions import Conditions, choose_assignment
+from grader.instructor.batch.run import Batch, Request
+from grader.instructor.batch.settings import Settings
+from grader.instructor.batch.submission_checker import SubmissionChecker
+from grader.source.answers import find_definition
 from tests.support.answers import CLONE
 from tests.support.classroom import FILE, FULL, UNIT, Graded, done, grade, notebook, write, zipped
 from tests.support.cli import ENVIRONMENT, gradkit, python
@@ -30,8 +30,8 @@ SEED = 8675309424242
 @pytest.fixture
 def examined(monkeypatch):
     """The work that is really checked, as opposed to found among earlier results."""
-    seen, examine = [], Examiner.examine
-    monkeypatch.setattr(Examiner, "examine", lambda *a: seen.append(a[1]) or examine(*a))
+    seen, check = [], SubmissionChecker.check
+    monkeypatch.setattr(SubmissionChecker, "check", lambda *a: seen.append(a[1]) or check(*a))
     return seen
 
 
@@ -101,7 +101,7 @@ def test_latecomers_join_and_removed_submissions_leave(tmp_path):
 def test_a_fault_in_the_grader_is_no_zero_and_is_not_kept(tmp_path, monkeypatch):
     write(tmp_path, {"ann.zip": PAIR["ann.zip"]})
     with monkeypatch.context() as patch:
-        patch.setattr(Examiner, "examine", lambda *arguments: 1 / 0)
+        patch.setattr(SubmissionChecker, "check", lambda *arguments: 1 / 0)
         assert grade(tmp_path / "ann.zip", tmp_path / "out").mark("ann") == (0, "review")
     assert grade(tmp_path / "ann.zip", tmp_path / "out").mark("ann") == (FULL, "graded")
 
@@ -148,7 +148,7 @@ def test_a_parallel_batch_that_is_killed_resumes_to_the_same_files(tmp_path):
 @pytest.mark.slow
 def test_a_batch_outlives_one_of_its_own_processes(tmp_path):
     folder, pool = a_class(tmp_path / "in", 5), []
-    settings = (Terms(choose_assignment(["01"], None, None)), Settings())
+    settings = (Conditions(choose_assignment(["01"], None, None)), Settings())
     batch = Batch(Request([folder], tmp_path / "out", *settings, jobs=2), lambda warning: None)
     before = set(multiprocessing.active_children())
     for _ in batch.run():

@@ -8,11 +8,11 @@ import zipfile
 
 import pytest
 
-from grader.checking.answers import find_definition
-from grader.checking.assignment import Assignment
-from grader.checking.statements import last_named
 from grader.course import all_exercises, find_unit
+from grader.course.assignment import Assignment
 from grader.instructor.intake import discover, read_submission
+from grader.source.answers import find_definition
+from grader.source.statements import last_named
 from tests.support.answers import skeleton, solved
 from tests.support.classroom import FILE, UNIT, done, manifest, notebook, under, write, zipped
 

@@ -11,10 +11,10 @@ import venv
 
 import pytest
 
-from grader.checking.assignment import Assignment, Sealed
-from grader.checking.key import AnswerKey
+from grader.course.assignment import Assignment, Sealed
+from grader.course.key import AnswerKey
 from grader.errors import GradkitError
-from grader.instructor.grading.sandbox import find_sandbox
+from grader.running.sandbox import find_sandbox
 from tests.support.answers import ROOT
 from tests.support.classroom import FULL, Graded, done, grade, under, write
 

@@ -3,12 +3,12 @@
 import csv
 import shutil
 
-from grader.checking.answers import find_definition
-from grader.checking.assignment import Sealed
 from grader.course import select
-from grader.instructor.grading.batch import Batch, Request
-from grader.instructor.grading.settings import Settings
-from grader.instructor.grading.terms import Terms
+from grader.course.assignment import Sealed
+from grader.instructor.batch.conditions import Conditions
+from grader.instructor.batch.run import Batch, Request
+from grader.instructor.batch.settings import Settings
+from grader.source.answers import find_definition
 from tests.support.answers import skeleton, with_answer, write_sources
 from tests.support.releases import type_into
 
@@ -46,7 +46,7 @@ def in_cells(sources, exercises=EXERCISES):
 
 def grade(course, **settings):
     """The rows of grades.csv, by student."""
-    terms, out = Terms(Sealed.read(course, "ps1"), sandbox="off"), course / "out"
+    terms, out = Conditions(Sealed.read(course, "ps1"), sandbox="off"), course / "out"
     request = Request(
         [course / "submitted"], out, terms, Settings(**settings), jobs=1, course=course
     )

@@ -1,10 +1,10 @@
 import nbformat
 import pytest
 
-from grader.checking.assignment import Sealed
-from grader.checking.revisions import check_any_revision, patch
-from grader.checking.work import Work, skeleton_text
+from grader.course.assignment import Sealed
 from grader.errors import GradkitError
+from grader.running.revisions import check_any_revision, patch
+from grader.source.work import Work, skeleton_text
 from tests.releasing.classroom import FULL, NOTEBOOK, grade, right, unbroadcast_forgotten
 from tests.support.mul import MUL
 from tests.support.oracle import optional

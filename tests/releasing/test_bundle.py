@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from grader.checking.assignment import Sealed
-from grader.checking.codec import decode
+from grader.course.assignment import Sealed
 from grader.errors import GradkitError
 from grader.instructor.bundling import gradescope
 from grader.instructor.bundling.bundle import make_bundle
-from grader.instructor.grading.sandbox import as_another_user, find_sandbox
 from grader.instructor.releasing.leaks import find_leaks
+from grader.judging.codec import decode
+from grader.running.sandbox import as_another_user, find_sandbox
 from tests.releasing.classroom import EXERCISES, FULL, right
 from tests.support.answers import CLONE, with_answer, write_sources
 

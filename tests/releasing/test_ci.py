@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from grader.checking.results import Report, Verdict
 from grader.instructor.bundling.bundle import make_bundle
+from grader.judging.results import Report, Verdict
 from grader.student.ci import annotations, junit, summary
 from grader.template.files import workspace_files
 from tests.releasing.classroom import FULL, hand_in, read_csv, right, unbroadcast_forgotten

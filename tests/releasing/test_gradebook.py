@@ -6,7 +6,7 @@ import nbformat
 import pytest
 
 from grader.errors import GradkitError
-from grader.instructor.gradebook import desk
+from grader.instructor.gradebook import syncing
 from tests.releasing.classroom import FULL, NOTEBOOK, grade, read_csv
 from tests.support.oracle import optional
 from tests.support.releases import cells_of, gradebook
@@ -81,7 +81,7 @@ def test_an_unreadable_submission_is_flagged_and_never_a_plain_zero(graded):
 
 
 def test_without_nbgrader_grading_goes_on_and_says_so(graded, monkeypatch, capsys):
-    monkeypatch.setattr(desk, "find_spec", lambda name: None)
+    monkeypatch.setattr(syncing, "find_spec", lambda name: None)
     assert grade(graded)["bo"]["status"] == "graded"
     assert "nbgrader is not installed" in capsys.readouterr().out
 

@@ -6,15 +6,15 @@ from datetime import datetime
 
 import pytest
 
-from grader.checking.answers import find_definition, is_answered
-from grader.checking.assignment import Sealed
-from grader.checking.key import AnswerKey
-from grader.checking.work import Work
 from grader.course import all_exercises, find_exercise, select
+from grader.course.assignment import Sealed
+from grader.course.key import AnswerKey
 from grader.errors import GradkitError
 from grader.instructor.building.clone import Clone
 from grader.instructor.releasing.leaks import find_leaks
-from grader.instructor.releasing.terms import spoiled
+from grader.instructor.releasing.options import spoiled
+from grader.source.answers import find_definition, is_answered
+from grader.source.work import Work
 from tests.support.answers import CLONE, ROOT, skeleton, solved, with_answer
 from tests.support.oracle import optional
 from tests.support.releases import cells_of, gradebook, release, run, snapshot

@@ -4,7 +4,7 @@ import pytest
 
 from grader.course import select
 from grader.errors import GradkitError
-from grader.instructor.releasing.terms import Options, check_name, parse_due, unprovided_needs
+from grader.instructor.releasing.options import Options, check_name, parse_due, unprovided_needs
 
 
 def terms(questions=0, **options):

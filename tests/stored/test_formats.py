@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from grader.checking.results import Report
 from grader.errors import GradkitError
+from grader.judging.results import Report
 from grader.student import saving
 from grader.student.workspace import Workspace
 from solutions.robust import load_checkpoint

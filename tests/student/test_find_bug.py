@@ -6,10 +6,10 @@ import pytest
 
 import solutions as ag
 from grader import GradkitError, find_bug
-from grader.checking.cases import generator
-from grader.checking.observe import instantiate, target
-from grader.checking.packages import import_folder
 from grader.course import Draw, Extreme, Gradient, Kink, all_exercises
+from grader.course.packages import import_folder
+from grader.judging.cases import generator
+from grader.judging.observe import instantiate, target
 from tests.support.answers import Swap, with_answer, write_sources
 
 

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from grader.checking.checker import Checker
-from grader.checking.results import Evidence
 from grader.course import find_exercise
+from grader.judging.results import Evidence
+from grader.running.checker import Checker
 from grader.student.pictures import draw_evidence, to_png
 from tests.support import notebooks
 from tests.support.answers import Swap, Wrong, catalogue, work_of

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.checking.answers import find_definition, is_answered, is_stub, read_answer
-from grader.checking.work import skeleton_text
 from grader.course import all_exercises, find_exercise
 from grader.errors import GradkitError
+from grader.source.answers import find_definition, is_answered, is_stub, read_answer
+from grader.source.work import skeleton_text
 from grader.student import history, saving
 from grader.student.workspace import Workspace
 from tests.support.answers import solved

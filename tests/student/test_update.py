@@ -5,11 +5,11 @@ import shutil
 import nbformat
 import pytest
 
-from grader.checking.answers import find_definition
-from grader.checking.assignment import MANIFEST, Assignment
-from grader.checking.cells import text_id
 from grader.course import find_exercise
+from grader.course.assignment import MANIFEST, Assignment
 from grader.errors import GradkitError
+from grader.source.answers import find_definition
+from grader.source.cells import text_id
 from grader.student import history, saving
 from grader.student.updating import update
 from tests.support import notebooks

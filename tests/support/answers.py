@@ -5,10 +5,10 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from grader.checking.work import Work
 from grader.course import find_exercise
 from grader.instructor.building.clone import Clone
 from grader.instructor.building.skeleton import answer, fill, regions
+from grader.source.work import Work
 
 ROOT = Path(__file__).resolve().parents[2]
 CLONE = Clone(ROOT)

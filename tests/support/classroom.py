@@ -11,10 +11,10 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 import grader.cli.grading  # noqa: F401 (registers the commands)
-from grader.checking.answers import find_definition
-from grader.checking.cells import answer_in
 from grader.cli.app import app
 from grader.course import find_unit
+from grader.source.answers import find_definition
+from grader.source.cells import answer_in
 from grader.template import NOTEBOOKS
 from tests.support.answers import skeleton, solved, with_answer
 

@@ -1,8 +1,8 @@
 """Answers to `mul`, the exercise that the tests of the student's loop work on."""
 
-from grader.checking.answers import find_definition
-from grader.checking.work import skeleton_text
 from grader.course import find_exercise
+from grader.source.answers import find_definition
+from grader.source.work import skeleton_text
 
 MUL = find_exercise("mul")
 STUB = find_definition(skeleton_text(MUL.file), "mul")

@@ -3,10 +3,10 @@
 import nbformat
 from nbclient import NotebookClient
 
-from grader.checking.answers import find_definition
-from grader.checking.cells import answer_in
 from grader.course import find_unit
 from grader.instructor.building.notebooks import SETUP
+from grader.source.answers import find_definition
+from grader.source.cells import answer_in
 from grader.student.workspace import Workspace
 from tests.support.answers import solved, write_sources
 from tests.support.cli import ENVIRONMENT

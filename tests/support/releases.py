@@ -17,8 +17,8 @@ PATH = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
 
 def release(course, name="ps1", amend=False, clone=CLONE, **options):
     optional("nbgrader")
+    from grader.instructor.releasing.options import Options
     from grader.instructor.releasing.release import release
-    from grader.instructor.releasing.terms import Options
 
     return release(clone, course, name, Options(**options), amend, lambda line: None)
 

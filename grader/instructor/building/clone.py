@@ -6,10 +6,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...checking.capstone import HELD_OUT
-from ...checking.work import CHECKPOINT, PACKAGE, read_sources
 from ...course import all_exercises
+from ...course.capstone import HELD_OUT
 from ...errors import GradkitError
+from ...source.work import CHECKPOINT, PACKAGE, read_sources
 from .skeleton import make_skeleton, regions
 
 

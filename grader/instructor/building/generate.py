@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from ... import course
-from ...checking.codec import decode
-from ...checking.key import PUBLIC_SEED, AnswerKey
 from ...course import Call, Wrt, all_units
+from ...course.key import PUBLIC_SEED, AnswerKey
 from ...errors import GradkitError
 from ...files import decode as decode_text
 from ...files import read_text, write_atomic
+from ...judging.codec import decode
 from .clone import Clone
 from .notebooks import make_notebook
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...checking.cells import text_id
 from ...course import Exercise, Unit
 from ...errors import GradkitError, require
+from ...source.cells import text_id
 from .skeleton import definition
 
 Cell = dict[str, Any]

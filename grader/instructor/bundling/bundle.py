@@ -6,7 +6,7 @@ import zipfile
 from email import message_from_bytes
 from pathlib import Path
 
-from ...checking.assignment import MANIFEST, Sealed
+from ...course.assignment import MANIFEST, Sealed
 from ...errors import GradkitError
 from ...files import write_atomic
 from ...template.files import support_files

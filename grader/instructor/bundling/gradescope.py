@@ -8,16 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...checking.assignment import Sealed
-from ...checking.key import AnswerKey
-from ...checking.results import Report, Verdict
-from ...checking.work import Work
+from ...course.assignment import Sealed
+from ...course.key import AnswerKey
 from ...errors import GradkitError
 from ...files import write_atomic
-from ..grading.examiner import Examiner
+from ...judging.results import Report, Verdict
+from ...running.sandbox import Sandbox, as_another_user, find_sandbox
+from ...source.work import Work
+from ..batch.conditions import Conditions
+from ..batch.submission_checker import SubmissionChecker
 from ..grading.records import Checked
-from ..grading.sandbox import Sandbox, as_another_user, find_sandbox
-from ..grading.terms import Terms
 from ..intake import one_handin, read_submission
 from .bundle import only_assignment
 
@@ -36,7 +36,7 @@ def run(bundle: Path, root: Path) -> None:
     submission = read_submission(one_handin(root / "submission", "student"), sealed.assignment)
     report, shown = Checked.nothing(sealed.assignment).report, {}
     if submission.work.sources:
-        report = Examiner(Terms(sealed), sandbox).examine(submission.work).report
+        report = SubmissionChecker(Conditions(sealed), sandbox).check(submission.work).report
         shown = dict(_public_messages(report, submission.work, sealed, sandbox))
     review = submission.review + report.review
     lines = [*(f"To review: {reason}" for reason in review), *submission.notes, *report.notes]
@@ -82,7 +82,7 @@ def _public_messages(
     if not failed:
         return
     public = replace(sealed, assignment=replace(sealed.assignment, points=failed), key=AnswerKey())
-    for verdict in Examiner(Terms(public), sandbox).examine(work).report.exercises:
+    for verdict in SubmissionChecker(Conditions(public), sandbox).check(work).report.exercises:
         yield verdict.id, _ONLY_HIDDEN.format(id=verdict.id) if verdict.passed else verdict.message
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from nbformat import NotebookNode, from_dict
 from nbgrader import api, utils
 
-from ...checking.assignment import Assignment
+from ...course.assignment import Assignment
 from ...errors import GradkitError
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from textwrap import fill
 from typing import Any
 
-from ...checking.cells import Notebook, grade_id
 from ...files import read_text
+from ...source.cells import Notebook, grade_id
 from ..building.notebooks import ANSWER, TEST, cell_name
 from ..grading.marks import Marks
 from ..grading.store import file_stem, update

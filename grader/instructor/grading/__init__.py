@@ -1,5 +1,1 @@
-"""Grading a class.
-
-A submission is checked once, and its `Record` is kept. On every run, the staff's decisions are
-applied to each record afresh, which gives the `Marks` that are published.
-"""
+"""A class's marks: the raw records, the staff's decisions, and the folder that holds them."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from ...checking.assignment import Assignment
-from ...checking.results import Report, Verdict
+from ...course.assignment import Assignment
+from ...judging.results import Report, Verdict
 from ..written.marking import Written, unfinished
 from .adjustments import BONUS, EXTENSION, LATE, REVIEW, TOTAL, Adjustment
 from .classlist import Classlist

@@ -6,9 +6,9 @@ import json
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from ...checking.assignment import Assignment
-from ...checking.results import Report, Verdict
+from ...course.assignment import Assignment
 from ...errors import check_format
+from ...judging.results import Report, Verdict
 
 FORMAT = 1
 

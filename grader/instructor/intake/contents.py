@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
-from ...checking.answers import is_answered
-from ...checking.work import read_sources
 from ...course import Exercise, all_exercises
+from ...source.answers import is_answered
+from ...source.work import read_sources
 from ...template import SKELETON
 
 

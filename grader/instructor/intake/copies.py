@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from ...checking.assignment import MANIFEST, SUBMISSION
-from ...checking.work import PACKAGE
 from ...course import Exercise
+from ...course.assignment import MANIFEST, SUBMISSION
 from ...files import decode
+from ...source.work import PACKAGE
 from .contents import answered, skeleton
 from .discovery import Upload
 from .manifests import Claim, read_claim

@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from ...checking.assignment import MANIFEST, SUBMISSION
-from ...checking.work import PACKAGE
 from ...course import Exercise
+from ...course.assignment import MANIFEST, SUBMISSION
 from ...errors import GradkitError
 from ...files import decode
+from ...source.work import PACKAGE
 from .contents import exercises_in
 from .manifests import claimed_student
 from .names import Stamp, original, owner, package_folders, read_stamp, read_time, stem

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
-from ...checking.answers import find_definition
+from ...source.answers import find_definition
 from .contents import exercises_in, skeleton, top_level_names
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
 
-from ...checking.assignment import FORMAT, MANIFEST, SUBMISSION
+from ...course.assignment import FORMAT, MANIFEST, SUBMISSION
 from ...errors import GradkitError, check_format
 from ...files import decode
 from .tree import Node, Refused, Unreadable, Walk

@@ -9,11 +9,11 @@ from datetime import datetime
 from pathlib import PurePosixPath
 from typing import Any
 
-from ...checking.assignment import MANIFEST, SUBMISSION, Assignment
-from ...checking.cells import attempts, differs, fill_stubs, read_notebook
-from ...checking.work import CHECKPOINT, Work
 from ...course import all_exercises
+from ...course.assignment import MANIFEST, SUBMISSION, Assignment
 from ...errors import GradkitError
+from ...source.cells import attempts, differs, fill_stubs, read_notebook
+from ...source.work import CHECKPOINT, Work
 from ...template import SKELETON
 from . import loose
 from .contents import answered, exercises_in, skeleton

@@ -9,13 +9,13 @@ import jinja2
 import nbformat
 from nbformat import NotebookNode
 
-from ...checking.assignment import MANIFEST, Assignment
+from ...course.assignment import MANIFEST, Assignment
 from ...files import read_text
 from ...template.files import workspace_files
 from ..building.clone import Clone
 from .notebooks import count_questions, fit
+from .options import Options, unprovided_needs
 from .settings import FILES
-from .terms import Options, unprovided_needs
 from .wheel import build_wheel
 
 

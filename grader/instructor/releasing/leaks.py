@@ -5,9 +5,9 @@ import json
 import zipfile
 from collections.abc import Iterator, Mapping
 
-from ...checking.assignment import Sealed
-from ...checking.key import AnswerKey
 from ...course import all_exercises
+from ...course.assignment import Sealed
+from ...course.key import AnswerKey
 from ...files import decode
 from ..building.clone import Clone
 from ..building.skeleton import answer, definition, regions

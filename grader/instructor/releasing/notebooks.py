@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from nbformat import NotebookNode
 from nbgrader.preprocessors import ComputeChecksums, LockCells
 
-from ...checking.assignment import Assignment
-from ...checking.cells import text_id
 from ...course import Unit
+from ...course.assignment import Assignment
+from ...source.cells import text_id
 from ..building.notebooks import ANSWER, QUESTION, TEST, cell_name
 
 

@@ -6,13 +6,13 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from ...checking.assignment import Sealed
-from ...checking.checker import Checker
-from ...checking.process import Limits
-from ...checking.results import Verdict
-from ...checking.work import CHECKPOINT, PACKAGE, Work
 from ...course import all_exercises
+from ...course.assignment import Sealed
 from ...errors import GradkitError
+from ...judging.results import Verdict
+from ...running.checker import Checker
+from ...running.process import Limits
+from ...source.work import CHECKPOINT, PACKAGE, Work
 from ..building.clone import Clone
 from .leaks import find_leaks
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...errors import GradkitError, check_format
 from ...files import read_text
-from .terms import Options
+from .options import Options
 
 FORMAT = 1
 RECORD = "release.json"

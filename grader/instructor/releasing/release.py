@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...checking.assignment import Assignment, Sealed
-from ...checking.key import AnswerKey
 from ...course import find_exercise, with_needs
+from ...course.assignment import Assignment, Sealed
+from ...course.key import AnswerKey
 from ...errors import GradkitError
 from ...files import write_atomic
 from ..building.clone import Clone
@@ -18,10 +18,10 @@ from ..gradebook.cells import register
 from ..gradebook.connection import open_gradebook
 from .changes import Changes, all_or_nothing
 from .handout import Handout, make_handout
+from .options import Options, check_name
 from .proof import prove_marks, prove_secrecy
 from .record import RECORD, Record
 from .settings import config_text
-from .terms import Options, check_name
 
 # nbgrader's two folders for an assignment. Neither may hold a solution, so they are alike.
 _COPIES = ("source", "release")

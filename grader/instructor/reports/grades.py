@@ -6,9 +6,9 @@ import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ...checking.results import FORMAT
 from ...errors import GradkitError, check_format
 from ...files import read_text
+from ...judging.results import FORMAT
 from ..grading.marks import Marks
 from ..lms.export import Grade
 from ..lms.tables import Table, as_text, has_columns

@@ -11,8 +11,8 @@ from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from ...checking.assignment import Assignment
 from ...course import find_unit
+from ...course.assignment import Assignment
 from ..grading.marks import Marks
 from ..grading.store import file_stem
 from .tally import Tally

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from ...checking.assignment import Assignment
+from ...course.assignment import Assignment
 from ..grading.marks import Marks
 from ..grading.store import Store, update
 from .grades import grades_file, grades_row, number

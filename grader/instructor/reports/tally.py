@@ -6,7 +6,7 @@ import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from ...checking.results import Verdict
+from ...judging.results import Verdict
 from ..grading.marks import Marks
 
 _BINS = 10

@@ -8,8 +8,8 @@ from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
-from ...checking.cells import Notebook, answer_in, grade_id, read_notebook, source_of
 from ...errors import GradkitError
+from ...source.cells import Notebook, answer_in, grade_id, read_notebook, source_of
 from ..building.notebooks import QUESTION, REPLY
 
 Cell = dict[str, Any]

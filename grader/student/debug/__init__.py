@@ -14,15 +14,15 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ...checking.failure import Failure
 from ...errors import GradkitError
+from ...judging.failure import Failure
 from .. import display
 from ..graph import Names, labels_of, op_name, paint, users_of
 from ..notebook import show
 from .judge import judge
+from .own_op import OwnOp
 from .replay import Unmeasurable
 from .search import Fault, Place, Search, place_of
-from .whole import OwnOp
 
 __all__ = ["Finding", "check_gradient", "find_bug"]
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ...checking.cases import Case, draw_upstreams
-from ...checking.failure import Failure, number
-from ...checking.observe import observe_rule
-from ...checking.rules import by_input, judge_form, judge_rule
 from ...course import Draw, Exercise, Extreme, Hints, Wrt, call
 from ...course.inputs import Array
+from ...judging.cases import Case, draw_upstreams
+from ...judging.failure import Failure, number
+from ...judging.observe import observe_rule
+from ...judging.rules import by_input, judge_form, judge_rule
 from .replay import Subject, Unmeasurable
 from .slopes import Direction, Ruler, Slopes, length
 

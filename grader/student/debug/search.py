@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ...checking.failure import Failure, number, position
 from ...course import all_exercises
 from ...course.inputs import Array
+from ...judging.failure import Failure, number, position
 from ..graph import op_name, users_of
 from .judge import judge
 from .replay import Unmeasurable, loose_arrays, parent_names, same_dice, subject_of

@@ -1,0 +1,62 @@
+"""Everything but the work itself that decides the outcome of a check."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from hashlib import sha256
+from pathlib import Path
+
+from ... import __version__, course, judging
+from ...course.assignment import Assignment, Sealed
+from ...course.key import AnswerKey
+from ...errors import GradkitError
+from ...files import read_text
+from ...template import SKELETON
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """Plain values, so that they can be sent to another machine.
+
+    Attributes:
+        seconds: the time limit for one exercise.
+        sandbox: "auto" uses one where it works, "require" insists, and "off" does without.
+        hidden: files and folders that student code must not see, wherever they lie.
+    """
+
+    sealed: Sealed
+    seconds: float = 10
+    sandbox: str = "auto"
+    hidden: tuple[Path, ...] = ()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        sealed = self.sealed
+        parts = (sealed.assignment.points, sealed.key.to_text(), sealed.provided, sealed.given)
+        return sha256(ascii((parts, self.seconds, kit_fingerprint())).encode()).hexdigest()
+
+
+def choose_assignment(units: Sequence[str], folder: Path | None, name: str | None) -> Sealed:
+    """A released assignment, or else some units with the public key."""
+    if name is None and folder is not None:
+        raise GradkitError("--course needs --assignment NAME, to say which assignment to grade.")
+    if name is None:
+        points = {exercise.id: exercise.points for exercise in course.select(units)}
+        return Sealed(Assignment(points=points), AnswerKey())
+    if units:
+        raise GradkitError("Give --units or --assignment, not both: an assignment has its units.")
+    return Sealed.read(folder or Path(), name)
+
+
+@cache
+def kit_fingerprint() -> str:
+    """A hash of the probes, the checker and the skeleton, which can be edited in a clone."""
+    digest = sha256(__version__.encode())
+    for folder in (Path(course.__file__).parent, Path(judging.__file__).parent, SKELETON):
+        files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}
+        for name in sorted(files):
+            if name.endswith((".py", ".json")):
+                digest.update(read_text(files[name]).encode())
+    return digest.hexdigest()

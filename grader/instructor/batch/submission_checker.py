@@ -1,0 +1,47 @@
+"""Checking one student after another under the same conditions."""
+
+from dataclasses import replace
+
+from ...running.checker import Checker
+from ...running.process import Limits
+from ...running.revisions import check_any_revision
+from ...running.sandbox import Sandbox, find_sandbox
+from ...source.answers import find_definition
+from ...source.work import Work
+from ..grading.records import Checked
+from .conditions import Conditions
+
+_MOST_PROCESSES = 16
+_LONGEST_LISTING = 20_000
+
+
+class SubmissionChecker:
+    """Keeps one checker, whose truths are reused. Each student gets a fresh worker."""
+
+    def __init__(self, conditions: Conditions, sandbox: Sandbox | None = None) -> None:
+        self.conditions = conditions
+        self.sandbox = sandbox or find_sandbox(conditions.sandbox, conditions.hidden)
+        limits = Limits(conditions.seconds, processes=_MOST_PROCESSES, sandbox=self.sandbox.command)
+        self.checker = Checker(conditions.sealed.key, limits=limits)
+        self.exercises = conditions.sealed.assignment.exercises()
+
+    def check(self, work: Work) -> Checked:
+        work = self.conditions.sealed.prepare(work)
+        report = check_any_revision(
+            self.checker, work, self.exercises, self.conditions.sealed.given
+        )
+        verdicts = [replace(verdict, evidence=None) for verdict in report.exercises]
+        code = {}
+        for exercise in self.exercises:
+            text = work.sources.get(exercise.file, "")
+            if definition := find_definition(text, exercise.symbol):
+                code[exercise.id] = (_line_of(definition, text), definition[:_LONGEST_LISTING])
+        return Checked(replace(report, seed=0, exercises=verdicts), code, self.sandbox.problem)
+
+
+def _line_of(definition: str, text: str) -> int:
+    """Where the last copy of a definition starts. A method's is indented in the file."""
+    wanted = [line.strip() for line in definition.rstrip().split("\n")]
+    lines = [line.strip() for line in text.split("\n")]
+    starts = (i for i in reversed(range(len(lines))) if lines[i] == wanted[0])
+    return next((i + 1 for i in starts if lines[i : i + len(wanted)] == wanted), 1)

@@ -1,0 +1,1 @@
+"""`gradkit mutate`: showing that the probes catch small errors in every solution."""

@@ -1,0 +1,41 @@
+"""Each student's answers in one file, for a similarity checker such as MOSS or JPlag."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from ..course import Exercise
+from ..course.assignment import Assignment
+from ..errors import GradkitError
+from ..files import write_atomic
+from ..source.answers import is_answered, read_answer
+from ..source.work import skeleton_text
+from .grading.store import file_stem
+from .intake import Handin, Submission, read_submission
+from .written.questions import Question
+
+
+def export_answers(
+    handins: Iterable[Handin], assignment: Assignment, questions: Sequence[Question], out: Path
+) -> Iterator[Submission]:
+    """Write `code/STUDENT.py`, `written/STUDENT.txt` and `given/given.py`, the code all share."""
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise GradkitError(
+            f"{out} is in use, and old files would be compared too. Name a new folder."
+        )
+    exercises = assignment.exercises()
+    stubs = {exercise.file: skeleton_text(exercise.file) for exercise in exercises}
+    write_atomic(out / "given" / "given.py", _code(stubs, exercises))
+    for handin in handins:
+        submission = read_submission(handin, assignment)
+        sources, stem = submission.work.sources, file_stem(handin.student)
+        answered = [e for e in exercises if is_answered(sources.get(e.file, ""), e)]
+        if answered:
+            write_atomic(out / "code" / f"{stem}.py", _code(sources, answered))
+        replies = [question.reply_in(submission.notebooks.values()) for question in questions]
+        if any(replies):
+            write_atomic(out / "written" / f"{stem}.txt", "\n\n".join(filter(None, replies)) + "\n")
+        yield submission
+
+
+def _code(sources: Mapping[str, str], exercises: Iterable[Exercise]) -> str:
+    return "\n\n".join(f"# {e.id}\n{read_answer(sources[e.file], e)}\n" for e in exercises)

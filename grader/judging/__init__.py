@@ -1,0 +1,1 @@
+"""Judging results: numerical truth, diagnoses and verdicts. Nothing here knows a syllabus."""

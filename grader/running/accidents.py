@@ -1,0 +1,95 @@
+"""Putting into words what stopped a student's code: an exception, a hang, a crash or a typo."""
+
+import ast
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ..judging.failure import Failure
+from ..source.work import skeleton_text
+
+Sources = Mapping[str, str]
+
+_MOST_FRAMES = 6
+_PLAIN_WORDS = {
+    "SystemExit": "Your code called exit(). An answer should return its result.",
+    "EOFError": "Your code asked for input(), and nobody is there to type during a check.",
+    "MemoryError": "Your code ran out of memory. Look for something that grows without end.",
+}
+
+
+def raised(error: dict[str, Any], sources: Sources, home: str) -> Failure:
+    """An exception, with the student's own lines. `home` is the exercise's file."""
+    frames = _frames(error, home)
+    where = _innermost(frames, home)
+    if error["type"] == "NotImplementedError":
+        cause = f"It reached `raise NotImplementedError` in {error['origin']}."
+        return Failure(cause, status="error", where=where, origin=str(error["origin"]))
+    told = f"{error['type']}: {error['message']}".strip(": .")
+    cause = _PLAIN_WORDS.get(error["type"], f"Your code raised {told}.")
+    if error["type"] == "NameError" and frames:
+        cause += _lost_import(str(error["message"]), frames[-1][0])
+    return Failure(cause, detail=_listing(frames, sources), status="error", where=where)
+
+
+def stopped(reply: dict[str, Any], sources: Sources, home: str, seconds: float) -> Failure:
+    if reply["stopped"] != "timeout":
+        cause = "Your code ended the Python process: it crashed, or it called os._exit."
+        return Failure(cause, status="error")
+    frames = _frames(reply, home)
+    cause = f"Your code was still running after {seconds:g} s. Look for a loop that never ends."
+    detail = _listing(frames, sources)
+    return Failure(cause, detail=detail, status="timeout", where=_innermost(frames, home))
+
+
+def unloadable(problem: dict[str, Any], sources: Sources) -> Failure:
+    """A definition that did not compile or is not there."""
+    file, line = str(problem["file"]), problem["line"]
+    if line is None:
+        cause = f"In {file}, {problem['message']}. Run its cell in the notebook to put it back."
+        return Failure(cause, status="error")
+    cause = f"Python could not read this definition. {problem['message']}."
+    detail = _listing([(file, int(line), "")], sources)
+    return Failure(cause, detail=detail, status="error", where=(file, int(line)))
+
+
+def note(problem: dict[str, Any]) -> str:
+    place = f"{problem['file']}:{problem['line']}" if problem["line"] else problem["file"]
+    return f"{place}: {problem['message']}. The rest of the file was checked without it."
+
+
+def _lost_import(message: str, file: str) -> str:
+    """How to bring back an undefined name, if the file imported it when it was handed out."""
+    undefined = re.match(r"name '(\w+)' is not defined", message)
+    if undefined is None:
+        return ""
+    for node in ast.parse(skeleton_text(file)).body:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            node.names = [a for a in node.names if undefined[1] == (a.asname or a.name)]
+            if node.names:
+                return f" Put `{ast.unparse(node)}` back at the top of {file}."
+    return ""
+
+
+def _frames(holder: dict[str, Any], home: str) -> list[tuple[str, int, str]]:
+    """The last few frames. If the error lies far below the exercise, its line and the last."""
+    frames = [(str(file), int(line), str(name)) for file, line, name in holder.get("frames", [])]
+    own = [frame for frame in frames if frame[0] == home]
+    last = frames[-_MOST_FRAMES:]
+    return [own[-1], frames[-1]] if own and own[-1] not in last else last
+
+
+def _innermost(frames: list[tuple[str, int, str]], home: str) -> tuple[str, int] | None:
+    candidates = [frame for frame in frames if frame[0] == home] or frames
+    return candidates[-1][:2] if candidates else None
+
+
+def _listing(frames: list[tuple[str, int, str]], sources: Sources) -> str:
+    lines = []
+    for file, line, name in frames:
+        lines.append(f"{file}:{line}" + (f", in {name}" if name else ""))
+        lines += [
+            f"    {text.strip()[:200]}"
+            for text in sources.get(file, "").split("\n")[line - 1 : line]
+        ]
+    return "\n".join(lines)

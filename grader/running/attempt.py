@@ -1,0 +1,138 @@
+"""The probes of one exercise as they are run, and the verdict that they add up to."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from textwrap import indent
+
+from ..course import Checkpoint, Exercise, Probe
+from ..course.capstone import Scored
+from ..judging.diagnosis import HINT_FOR
+from ..judging.failure import Failure
+from ..judging.results import Status, Verdict
+
+
+@dataclass
+class Attempt:
+    """One exercise being checked.
+
+    Attributes:
+        seconds: the time limit for all probes together.
+        failure: the first, with its `probe`.
+        where: the file and line at which the rule or function starts.
+        scored: for a capstone, what its checkpoint earned.
+    """
+
+    exercise: Exercise
+    seconds: float
+    probes: dict[str, bool] = field(default_factory=dict)
+    failure: Failure | None = None
+    probe: Probe | None = None
+    where: tuple[str, int] | None = None
+    output: str = ""
+    scored: Scored | None = None
+
+    def record(self, probe: Probe, failure: Failure | None) -> None:
+        self.probes[probe.label] = failure is None
+        if failure and (self.failure is None or failure.code == "forward-changed"):
+            self.failure, self.probe = failure, probe
+
+    def record_checkpoint(self, probe: Checkpoint, scored: Scored) -> None:
+        self.scored = scored
+        self.probes[probe.label] = scored.credit == 1
+        if scored.credit < 1 and self.failure is None:
+            status: Status = "todo" if scored.missing else "failed"
+            self.failure, self.probe = Failure("", scored.code, status=status), probe
+
+    @property
+    def is_worthless(self) -> bool:
+        """Nothing is earned without the plain probe, or with an altered forward pass."""
+        altered = self.failure is not None and self.failure.code == "forward-changed"
+        return altered or not self.probes.get("plain")
+
+    @property
+    def is_stub(self) -> bool:
+        reached = self.failure.origin if self.failure else None
+        return reached == self.exercise.symbol and not self.probes.get("plain")
+
+    def verdict(self, blocked_by: list[str]) -> Verdict:
+        exercise, failure = self.exercise, self.failure
+        file, line = (failure and failure.where) or self.where or (exercise.file, None)
+        status = self._status(blocked_by)
+        return Verdict(
+            id=exercise.id,
+            unit=exercise.unit,
+            status=status,
+            score=round(exercise.points * self._share(), 6),
+            max_score=exercise.points,
+            diagnosis=failure.code if failure else None,
+            probe=self.probe.label if self.probe and status != "todo" else None,
+            blocked_by=blocked_by,
+            message="\n\n".join(self._paragraphs(blocked_by)),
+            file=file,
+            line=line,
+            probes=self.probes,
+            hint=self._hint(failure) if failure and not blocked_by else None,
+            output=self.output,
+            evidence=failure.evidence if failure else None,
+        )
+
+    def _share(self) -> float:
+        passed = [self.probes.get(probe.label, False) for probe in self.exercise.code_probes]
+        share = 0 if self.is_worthless else sum(passed) / len(passed)
+        if checkpoint := self.exercise.checkpoint:
+            credit = self.scored.credit if self.scored else 0
+            return credit * (1 - (1 - checkpoint.share) * (1 - share))
+        return share
+
+    def _paragraphs(self, blocked_by: list[str]) -> Iterator[str]:
+        """What is wrong with the code, and how a checkpoint did. Only the last may hold a table."""
+        about_code = self.failure if not isinstance(self.probe, Checkpoint) else None
+        if blocked_by and not about_code:
+            yield _waiting_for(blocked_by)
+        if self.scored and not (about_code and self.scored.missing):
+            yield self.scored.message
+            if self.scored.table and not about_code:
+                yield indent(self.scored.table, "    ")
+        if about_code:
+            yield self._message(about_code, blocked_by)
+
+    def _status(self, blocked_by: list[str]) -> Status:
+        if self.failure is None:
+            return "passed"
+        if self.is_stub:
+            return "todo"
+        return "blocked" if blocked_by else self.failure.status
+
+    def _hint(self, failure: Failure) -> int:
+        if "shape" in failure.cause and failure.status == "error":
+            return HINT_FOR["shape"]
+        return HINT_FOR.get(failure.code or "", 1)
+
+    def _message(self, failure: Failure, blocked_by: list[str]) -> str:
+        if self.is_stub:
+            return "Not written yet: replace `raise NotImplementedError` with your answer."
+        sentences = [failure.cause, *self._circumstances()]
+        if blocked_by:
+            waiting = _waiting_for(blocked_by)
+            if failure.origin:
+                return waiting
+            sentences = [waiting, "As things stand:", failure.cause[0].lower() + failure.cause[1:]]
+        return "\n\n".join(filter(None, [" ".join(sentences), indent(failure.detail, "    ")]))
+
+    def _circumstances(self) -> list[str]:
+        """Which probe failed, and its advice."""
+        probe = self.probe
+        if probe is None:
+            return []
+        if probe.until:
+            when = f'Right until {probe.until} (probe "{probe.label}").'
+        elif probe.label == "plain":
+            when = ""
+        else:
+            when = f'Right in the plain case, but not on the probe "{probe.label}".'
+        return [sentence for sentence in (when, probe.advice) if sentence]
+
+
+def _waiting_for(blocked_by: list[str]) -> str:
+    verb = "does" if len(blocked_by) == 1 else "do"
+    return f"This needs {' and '.join(blocked_by)}, which {verb} not pass yet. Start there."

@@ -1,0 +1,1 @@
+"""Students' code as text: reading answers out of files and cells, writing them, merging."""

@@ -1,0 +1,101 @@
+"""An op of the student's own as a subject, however many nodes it is made of."""
+
+import sys
+from collections.abc import Callable
+from contextvars import Context
+from copy import deepcopy
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from ...course import Call, Wrt
+from ...errors import GradkitError
+from ...judging.observe import argument_names
+from ..graph import is_tensor
+from .replay import Subject, bare_node, engine_of, same_dice, settings_among
+from .search import leaf_gradients
+
+
+class OwnOp:
+    """`op`, with the inputs that it is to be checked on."""
+
+    def __init__(
+        self, op: Callable[..., Any], inputs: tuple[Any, ...], settings: dict[str, Any]
+    ) -> None:
+        if not callable(op) or is_tensor(op):
+            raise GradkitError("Pass the op and then its inputs, as in check_gradient(cube, x).")
+        self.op, self.name = op, getattr(op, "__name__", "the op").strip("<>")
+        self.call, self.settings = Call(tuple(map(_marked, inputs)), {}), settings
+        self.arrays = [leaf.data for leaf in self.call.leaves() if isinstance(leaf, Wrt)]
+        if not self.arrays:
+            raise GradkitError(
+                "There is nothing to differentiate. After the op, pass at least one Tensor or "
+                "array of floats, such as np.array([1.0, 2.0])."
+            )
+        self.engine = _find_engine(op, Call(inputs, settings).leaves())
+
+    def output(self) -> Any:
+        """The op's result, on fresh leaves."""
+        out = self._run([self.engine.Tensor(x.copy(), requires_grad=True) for x in self.arrays])
+        if not is_tensor(out) or not out.requires_grad:
+            got = "a constant" if is_tensor(out) else type(out).__name__
+            raise GradkitError(
+                f"{self.name} returned {got}, which has no rule to check. An op ends with "
+                "Tensor.from_op(value, parents, backward), and its parents are its input tensors."
+            )
+        return out
+
+    def subject(self) -> Subject:
+        named = self._named()
+        inputs = [(name, value.data) for name, value in named if isinstance(value, Wrt)]
+        return Subject(self.engine, inputs, settings_among(dict(named)), self._as_one_node)
+
+    def _named(self) -> list[tuple[str, Any]]:
+        return argument_names(self.op, Call(self.call.args, self.settings))
+
+    def _run(self, tensors: Any) -> Any:
+        supply = iter(tensors)
+        args = self.call.map(lambda v: next(supply) if isinstance(v, Wrt) else deepcopy(v)).args
+        settings = {k: v if is_tensor(v) else deepcopy(v) for k, v in self.settings.items()}
+        # In a context of its own, the graph is recorded even under no_grad.
+        with same_dice():
+            return Context().run(np.errstate(all="ignore")(self.op), *args, **settings)
+
+    def _as_one_node(self, *tensors: Any) -> Any:
+        out = self._run(tensors)
+
+        def rule(g: Any) -> list[Any]:
+            found = leaf_gradients(out, g, lambda node, g: node.grad_fn(g))
+            return [found.get(tensor, np.zeros(tensor.shape)) for tensor in tensors]
+
+        return bare_node(self.engine, out.data, tensors, rule)
+
+
+def _marked(value: Any) -> Any:
+    """`value`, with a `Wrt` for each tensor, array of floats or list of floats in it."""
+    if is_tensor(value):
+        return Wrt(value.data)
+    if isinstance(value, np.ndarray):
+        return Wrt(value) if value.dtype.kind == "f" else value
+    if not isinstance(value, list | tuple):
+        return value
+    leaves = Call((value,), {}).leaves()
+    if any(is_tensor(leaf) or isinstance(leaf, np.ndarray) for leaf in leaves):
+        return type(value)(map(_marked, value))
+    is_floats = isinstance(value, list) and any(isinstance(leaf, float) for leaf in leaves)
+    return Wrt(value) if is_floats else value
+
+
+def _find_engine(op: Callable[..., Any], inputs: list[Any]) -> ModuleType:
+    """The framework that the inputs belong to, or else the one that the op can see."""
+    seen = [
+        *map(type, inputs),
+        *getattr(op, "__globals__", {}).values(),
+        sys.modules.get("autograd"),
+    ]
+    for thing in seen:
+        kind = vars(thing).get("Tensor") if isinstance(thing, ModuleType) else thing
+        if isinstance(kind, type) and hasattr(kind, "from_op"):
+            return engine_of(kind)
+    raise GradkitError("Import your `autograd` first, or pass the inputs as Tensors.")
