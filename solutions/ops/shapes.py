@@ -113,18 +113,17 @@ def matmul(a: TensorLike, b: TensorLike) -> Tensor:
 
     def backward(g: Array) -> Grads:
         ### BEGIN SOLUTION
-        A = a.data if a.ndim > 1 else a.data[None, :]
-        B = b.data if b.ndim > 1 else b.data[:, None]
-        if B.ndim == 2:
-            A = as_rows(A)  # the product then sums over the batch, with no array per matrix
-        batch = np.broadcast_shapes(A.shape[:-2], B.shape[:-2])
-        G = g.reshape(*batch, A.shape[-2], B.shape[-1])
-        da = db = None
-        if a.requires_grad:
-            da = unbroadcast(G @ B.mT, A.shape).reshape(a.shape)
-        if b.requires_grad:
-            db = unbroadcast(A.mT @ G, B.shape).reshape(b.shape)
-        return da, db
+        A, B, G = a.data, b.data, g
+        if b.ndim == 1:  # one column
+            B, G = B[:, None], G[..., None]
+        if a.ndim == 1:  # one row
+            A, G = A[None, :], G[..., None, :]
+        if B.ndim == 2:  # one matrix for the whole batch, which is then just more rows
+            A, G = as_rows(A), as_rows(G)
+
+        dA = unbroadcast(G @ B.mT, A.shape)
+        dB = unbroadcast(A.mT @ G, B.shape)
+        return dA.reshape(a.shape), dB.reshape(b.shape)
         ### END SOLUTION
 
     return Tensor.from_op(_product(a.data, b.data), (a, b), backward)

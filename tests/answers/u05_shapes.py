@@ -34,6 +34,20 @@ da = unbroadcast(np.einsum("...ij,...kj->...ik", G, B), A.shape)
 db = unbroadcast(np.einsum("...ik,...ij->...kj", A, G), B.shape)
 return da.reshape(a.shape), db.reshape(b.shape)
 """
+SKIPS_CONSTANTS = """
+A = a.data if a.ndim > 1 else a.data[None, :]
+B = b.data if b.ndim > 1 else b.data[:, None]
+if B.ndim == 2:
+    A = as_rows(A)  # the product then sums over the batch, with no array per matrix
+batch = np.broadcast_shapes(A.shape[:-2], B.shape[:-2])
+G = g.reshape(*batch, A.shape[-2], B.shape[-1])
+da = db = None
+if a.requires_grad:
+    da = unbroadcast(G @ B.mT, A.shape).reshape(a.shape)
+if b.requires_grad:
+    db = unbroadcast(A.mT @ G, B.shape).reshape(b.shape)
+return da, db
+"""
 
 ANSWERS = [
     Wrong("reshape", "return g", "shape"),
@@ -82,6 +96,7 @@ ANSWERS = [
     Wrong("matmul", Swap(".reshape(b.shape)", ""), "shape", "matrix by vector"),
     Wrong("matmul", Swap("A.mT @ G", "A.mT @ G / A.shape[-2]"), "scale"),
     Right("matmul", EINSUM),
+    Right("matmul", SKIPS_CONSTANTS),
     Wrong("embedding", "return g", "value"),
     Wrong("embedding", "return g[indices]", "value"),
     Wrong("embedding", ROWS("dw[indices] += g"), "value", "repeated index"),
