@@ -1,7 +1,10 @@
 """Adam, and AdamW, which differs only in how it decays the weights."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from ..arrays import Array
 from .optimizer import Optimizer, Params
 
 
@@ -54,3 +57,21 @@ class AdamW(Optimizer):
         """
         for p, g, group, state in self.with_gradients():
             raise NotImplementedError("AdamW.step")
+
+
+def cache_sized_slices(source: Array, *targets: Array) -> Iterator[tuple[Array, ...]]:
+    """Arrays of one shape, a few rows at a time: a slice of `source`, then one of each target.
+
+    This is only for speed. An elementwise formula makes a temporary array for each operation,
+    and those of a slice stay in the processor's cache. A target's slice is a view, so writing
+    into it changes the target. That of `source` may be a copy, and is only for reading.
+    """
+    elements = 2**15
+    if source.size <= elements:
+        yield source, *targets
+        return
+    count = max(elements * len(source) // source.size, 1)
+    for start in range(0, len(source), count):
+        rows = slice(start, start + count)
+        # A transposed source is slow to read, so it is put in row order once.
+        yield np.ascontiguousarray(source[rows]), *(target[rows] for target in targets)

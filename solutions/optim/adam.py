@@ -1,7 +1,10 @@
 """Adam, and AdamW, which differs only in how it decays the weights."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from ..arrays import Array
 from .optimizer import Optimizer, Params
 
 
@@ -66,21 +69,30 @@ class AdamW(Optimizer):
             ### BEGIN SOLUTION
             if not state:
                 state.update(t=0, m=np.zeros_like(p.data), v=np.zeros_like(p.data))
-            state["t"] += 1
-            t, m, v = state["t"], state["m"], state["v"]
             lr, (beta1, beta2) = group["lr"], group["betas"]
-            # In place, through one scratch array: on a large model, memory traffic is the cost.
-            work = np.empty_like(m)
-            m *= beta1
-            m += np.multiply(g, 1 - beta1, out=work)
-            v *= beta2
-            v += np.multiply(np.square(g, out=work), 1 - beta2, out=work)
-            # The bias corrections are numbers, so they are folded into eps and the rate.
-            root = (1 - beta2**t) ** 0.5
-            np.sqrt(v, out=work)
-            work += group["eps"] * root
-            np.divide(m, work, out=work)
-            work *= lr * root / (1 - beta1**t)
-            p.data *= 1 - lr * group["weight_decay"]
-            p.data -= work
+            t = state["t"] = state["t"] + 1
+            for grad, theta, m, v in cache_sized_slices(g, p.data, state["m"], state["v"]):
+                m[...] = beta1 * m + (1 - beta1) * grad
+                v[...] = beta2 * v + (1 - beta2) * grad**2
+                m_hat, v_hat = m / (1 - beta1**t), v / (1 - beta2**t)
+                theta *= 1 - lr * group["weight_decay"]
+                theta -= lr * m_hat / (np.sqrt(v_hat) + group["eps"])
             ### END SOLUTION
+
+
+def cache_sized_slices(source: Array, *targets: Array) -> Iterator[tuple[Array, ...]]:
+    """Arrays of one shape, a few rows at a time: a slice of `source`, then one of each target.
+
+    This is only for speed. An elementwise formula makes a temporary array for each operation,
+    and those of a slice stay in the processor's cache. A target's slice is a view, so writing
+    into it changes the target. That of `source` may be a copy, and is only for reading.
+    """
+    elements = 2**15
+    if source.size <= elements:
+        yield source, *targets
+        return
+    count = max(elements * len(source) // source.size, 1)
+    for start in range(0, len(source), count):
+        rows = slice(start, start + count)
+        # A transposed source is slow to read, so it is put in row order once.
+        yield np.ascontiguousarray(source[rows]), *(target[rows] for target in targets)

@@ -38,6 +38,27 @@ m = np.average(history, axis=0, weights=group["betas"][0] ** ages)
 v = np.average(np.square(history), axis=0, weights=group["betas"][1] ** ages)
 p.data -= group["lr"] * m / (v**0.5 + group["eps"])
 """
+ONE_SCRATCH_ARRAY = """
+if not state:
+    state.update(t=0, m=np.zeros_like(p.data), v=np.zeros_like(p.data))
+state["t"] += 1
+t, m, v = state["t"], state["m"], state["v"]
+lr, (beta1, beta2) = group["lr"], group["betas"]
+# In place, through one scratch array: on a large model, memory traffic is the cost.
+work = np.empty_like(m)
+m *= beta1
+m += np.multiply(g, 1 - beta1, out=work)
+v *= beta2
+v += np.multiply(np.square(g, out=work), 1 - beta2, out=work)
+# The bias corrections are numbers, so they are folded into eps and the rate.
+root = (1 - beta2**t) ** 0.5
+np.sqrt(v, out=work)
+work += group["eps"] * root
+np.divide(m, work, out=work)
+work *= lr * root / (1 - beta1**t)
+p.data *= 1 - lr * group["weight_decay"]
+p.data -= work
+"""
 LION = """
 b1, b2 = group["betas"]
 m = state.setdefault("m", np.zeros_like(g))
@@ -124,6 +145,7 @@ ANSWERS = [
     Wrong("AdamW.step", ADAMW.replace('1 - group["lr"] * ', "1 - "), "value", "weight decay"),
     Wrong("AdamW.step", ADAM.replace(L2, "") + SHRINK, "value", "weight decay"),
     Right("AdamW.step", ADAMW),
+    Right("AdamW.step", ONE_SCRATCH_ARRAY),
     Wrong("Adamax.step", Swap("np.abs(g)", "g"), "non-finite"),
     Wrong("Adamax.step", Swap(" / (1 - beta1**t)", ""), "scale"),
     Wrong("Adamax.step", Swap(' + group["eps"]', ""), "value", "small gradients"),

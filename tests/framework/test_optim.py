@@ -62,6 +62,22 @@ def test_matches_torch_with_groups_a_schedule_and_missing_gradients(torch, name,
         np.testing.assert_allclose(p.data - start, twin.detach().numpy() - start, 1e-9, 1e-14)
 
 
+@pytest.mark.parametrize("orders", ["CC", "CF", "FC"])
+@pytest.mark.parametrize("shape", [(70_001,), (700, 101), (2, 3, 20_000), (0, 3)])
+def test_adamw_matches_torch_however_a_parameter_is_sliced(torch, shape, orders):
+    rng = np.random.default_rng(0)
+    p = leaf(np.asarray(rng.normal(size=shape), order=orders[0]))
+    twin = torch.tensor(p.data, requires_grad=True)
+    mine, true = ag.optim.AdamW([p], **ADAM), torch.optim.AdamW([twin], **ADAM)
+    for _ in range(3):
+        p.grad = np.asarray(rng.normal(size=shape), order=orders[1])
+        twin.grad = torch.tensor(p.grad)
+        mine.step()
+        true.step()
+        np.testing.assert_array_equal(p.grad, twin.grad.numpy())
+    np.testing.assert_allclose(p.data, twin.detach().numpy(), 1e-9, 1e-14)
+
+
 def test_lion_takes_the_steps_worked_from_its_paper():
     # After a gradient of 10 the average is 0.1, which outweighs -0.8 in the blend, but not -1.
     p = leaf([1.0, 1.0, 1.0])
