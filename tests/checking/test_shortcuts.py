@@ -7,7 +7,7 @@ import pytest
 
 from grader.course import Reference, all_exercises, find_exercise
 from grader.course.key import AnswerKey
-from grader.judging.shortcuts.formulas import find_differencing
+from grader.judging.shortcuts import reasons
 from grader.running.checker import Checker
 from grader.source.work import Work
 from tests.support.answers import CLONE, solved, with_answer
@@ -43,15 +43,22 @@ IN_THE_TEXT = {
         "w = 10**-7\nd = np.log(x.data) - np.log(x.data - w)\nd /= w\nreturn d * g",
         "",
     ),
+    "complex step": ("tanh", "return g * np.tanh(x.data + 1e-20j).imag * 1e20", ""),
+    "complex()": ("exp", "t = 1e-30\nreturn g * np.imag(np.exp(x.data + complex(0, t))) / t", ""),
+    "helper": ("tanh", "return g * slope(np.tanh, x.data, 1e-5)", HELPER),
+    "in place": ("softmax", LOOP, ""),
+    "bounded": (
+        "hardtanh",
+        "h = 2**-20\nreturn g * (np.clip(x.data + h, lo, hi) - np.clip(x.data, lo, hi)) / h",
+        "",
+    ),
+}
+IN_THE_RESULTS = {
     "ufuncs": (
         "exp",
         "d = np.subtract(np.exp(x.data + K), np.exp(x.data - K))\nreturn g * np.divide(d, 2 * K)",
         "K = 1e-5",
     ),
-    "complex step": ("tanh", "return g * np.tanh(x.data + 1e-20j).imag * 1e20", ""),
-    "complex()": ("exp", "t = 1e-30\nreturn g * np.imag(np.exp(x.data + complex(0, t))) / t", ""),
-    "helper": ("tanh", "return g * slope(np.tanh, x.data, 1e-5)", HELPER),
-    "in place": ("softmax", LOOP, ""),
     "numerical_gradient": (
         "exp",
         "from ..numerical import numerical_gradient as ng\n"
@@ -69,8 +76,11 @@ IN_THE_TEXT = {
         f"db = a.data\n{BOTH}",
         "",
     ),
-}
-DISGUISED = {
+    "piecewise linear": (
+        "relu",
+        "return g * eval('(f(x + 1e-6, 0) - f(x, 0)) / 1e-6', {'f': np.maximum, 'x': x.data})",
+        "",
+    ),
     "eval": (
         "exp",
         "return eval('g * (np.exp(x + 1e-5) - np.exp(x - 1e-5)) / 2e-5', "
@@ -102,6 +112,8 @@ HONEST = {
         "",
     ),
     "guarded division": ("log", "tiny = 1e-300\nreturn (2 * g - g) / (x.data + tiny)", ""),
+    "guarded sign": ("abs", "return g * x.data / np.maximum(np.abs(x.data), 1e-9)", ""),
+    "small argument": ("leaky_relu", "return g * np.where(x.data > 0, slope / slope, slope)", ""),
     "single precision": ("tanh", "return g * (1 / np.cosh(x.data) ** 2).astype(np.float32)", ""),
     "complex algebra": ("exp", "return g * (1j * np.exp(x.data)).imag", ""),
     "tests itself": (
@@ -114,6 +126,11 @@ HONEST = {
         "exp",
         "check = slope(np.exp, 0.0, 1e-5)\nassert check > 0\nreturn g * np.exp(x.data)",
         HELPER,
+    ),
+    "a name shared with its test": (
+        "exp",
+        "d = g * y\nassert measured(0.0) > 0\nreturn d",
+        "def measured(v):\n    d = (np.exp(v + 1e-6) - np.exp(v)) / 1e-6\n    return d",
     ),
     "words": (
         "exp",
@@ -151,7 +168,7 @@ def check(checker, worker):
     return run
 
 
-@each(IN_THE_TEXT | DISGUISED)
+@each(IN_THE_TEXT | IN_THE_RESULTS)
 def test_differencing_is_sent_for_review(answer, check):
     report = check(*answer)
     assert report.exercises[0].probes["plain"], report.exercises[0].message
@@ -159,16 +176,34 @@ def test_differencing_is_sent_for_review(answer, check):
     assert reason.startswith(f"{answer[0]}: its rule")
 
 
+def plain_case(checker, name):
+    exercise = find_exercise(name)
+    return checker.case(exercise, exercise.probes[0])
+
+
 @each(IN_THE_TEXT)
-def test_the_text_alone_shows_it(answer):
-    assert find_differencing(find_exercise(answer[0]), sources_of(*answer))
+def test_the_text_alone_shows_it(answer, checker):
+    assert reasons.differencing(plain_case(checker, answer[0]), None, sources_of(*answer), None)
 
 
-def test_a_helper_in_a_module_of_its_own_is_followed():
+def test_a_helper_in_a_module_of_its_own_is_followed(checker):
     sources = sources_of(
         "exp", "return g * d(np.exp, x.data, 1e-3)", "from .mine import slope as d"
     )
-    assert find_differencing(find_exercise("exp"), sources | {"autograd/ops/mine.py": HELPER})
+    sources |= {"autograd/ops/mine.py": HELPER}
+    assert reasons.differencing(plain_case(checker, "exp"), None, sources, None)
+
+
+@pytest.mark.parametrize("name", ["mul", "relu", "tanh"])
+def test_a_right_answer_is_cleared_in_two_calls(name, checker, worker):
+    def ask(case):
+        asked.append(case)
+        return worker.ask(case.request, 5)
+
+    asked, case = [], plain_case(checker, name)
+    checker.check(Work(solved()), [find_exercise(name)], worker)
+    assert reasons.differencing(case, worker.ask(case.request, 5), solved(), ask) == []
+    assert len(asked) <= 2
 
 
 @each(HONEST)

@@ -1,24 +1,28 @@
 """The reasons for review, in words."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from ...course import Exercise, Gradient
 from ...source.statements import last_named, statements
+from ...source.work import skeleton_text
 from ..cases import Case
-from .formulas import find_differencing
-from .noise import Reply, is_noisy
+from .behaviour import Ask, Reply, find_symptom
+from .steps import divides_by_a_step
 
 
 def differencing(
-    case: Case, reply: Reply | None, sources: Mapping[str, str], ask: Callable[[Case], Reply]
+    case: Case, reply: Reply | None, sources: Mapping[str, str], ask: Ask
 ) -> list[str]:
     """For the plain case of an exercise, with the worker's `reply` if that case passed."""
     exercise = case.exercise
     if exercise.kind != "backward":
         return []
-    how = find_differencing(exercise, sources)
-    if not how and reply and isinstance(case.probe, Gradient) and is_noisy(case, reply, ask):
-        how = "returns results with the rounding noise of finite differences"
+    added = [text for file, text in sources.items() if not skeleton_text(file)]
+    how = None
+    if divides_by_a_step(exercise.symbol, sources.get(exercise.file, ""), added):
+        how = "moves a value by a small step and divides by that step"
+    elif reply and isinstance(case.probe, Gradient):
+        how = find_symptom(case, reply, ask)
     if not how:
         return []
     return [f"{exercise.id}: its rule {how}, so the gradient looks estimated and not derived."]
