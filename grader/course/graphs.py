@@ -9,13 +9,14 @@ import ast
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from types import FrameType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from ..files import read_text
+from ..judging.numerical import differences
 from ..template import SKELETON
 from .inputs import Array, call
 from .probes import Mistake
@@ -174,14 +175,16 @@ def _wrong_gradients(
         if output.requires_grad:
             output.backward(g.copy())
 
-    def loss(source: Any, step: float) -> float:
+    def loss(outputs: list[Any]) -> Array:
+        return np.asarray(sum(np.sum(y.data * g) for y, g in zip(outputs, upstreams, strict=True)))
+
+    def line(source: Any, step: float) -> Array:
         with _moved({source: directions[source]}, step):
-            pairs = zip(_outputs(ag, compute()), upstreams, strict=True)
-            return sum(float(np.sum(output.data * g)) for output, g in pairs)
+            return loss(_outputs(ag, compute()))
 
     def agrees(source: Any) -> bool:
         claimed = 0.0 if source.grad is None else np.sum(source.grad * directions[source])
-        slopes = ((loss(source, h) - loss(source, -h)) / (2 * h) for h in _STEPS)
+        slopes = (differences(partial(line, source), loss(outputs), h).slope for h in _STEPS)
         return any(np.isclose(claimed, slope, rtol=1e-5, atol=1e-6) for slope in slopes)
 
     return [name for name, source in sources.items() if not agrees(source)]

@@ -11,10 +11,11 @@ from ...course import Draw, Exercise, Extreme, Hints, Wrt, call
 from ...course.inputs import Array
 from ...judging.cases import Case, draw_upstreams
 from ...judging.failure import Failure, number
+from ...judging.numerical import length
 from ...judging.observe import observe_rule
 from ...judging.rules import by_input, judge_form, judge_rule
 from .replay import Subject, Unmeasurable
-from .slopes import Direction, Ruler, Slopes, length
+from .slopes import Direction, Ruler, Slopes
 
 _RETRIALS = 3
 _WHOLE = 200  # Up to this many inputs are measured one by one. Of more, a sample is.
@@ -41,6 +42,15 @@ class _OwnCase(Case):
     def is_elementwise(self) -> bool:
         """This only picks the picture of a failed exercise, and here the graph is drawn."""
         return False
+
+
+def _case(subject: Subject, value: Array, upstreams: list[Array], atol: float = 0) -> Case:
+    inputs = [(name, Wrt(x)) for name, x in subject.inputs]
+    arguments = call(*(wrt for _, wrt in inputs))
+    probe = Extreme("plain", lambda r: arguments, rtol=_TOLERANCE, atol=atol)
+    exercise = Exercise("", "", hints=Hints("", "", ""), probes=[probe])
+    named = (*inputs, *subject.settings)
+    return _OwnCase(exercise, probe, arguments, upstreams, value=value, named=named)
 
 
 def judge(subject: Subject, rng: np.random.Generator) -> Failure | None:
@@ -92,14 +102,6 @@ class _Trial:
         )
         return self._diagnose(self._suspects(slopes, g, grads)) or Failure(cause, "value")
 
-    def _case(self, upstreams: list[Array], atol: float = 0) -> Case:
-        inputs = [(name, Wrt(x)) for name, x in self.subject.inputs]
-        arguments = call(*(wrt for _, wrt in inputs))
-        probe = Extreme("plain", lambda r: arguments, rtol=_TOLERANCE, atol=atol)
-        exercise = Exercise("", "", hints=Hints("", "", ""), probes=[probe])
-        named = (*inputs, *self.subject.settings)
-        return _OwnCase(exercise, probe, arguments, upstreams, value=self.ruler.value, named=named)
-
     def _observe(self, case: Case) -> dict[str, Any]:
         seen = observe_rule(self.subject.engine, self.subject.call, case.call, case.upstreams)
         failure = judge_form(case, seen)
@@ -111,7 +113,7 @@ class _Trial:
 
     def _gradients(self, upstreams: list[Array]) -> list[list[Array]]:
         """What the rule gives each input, for each upstream gradient."""
-        case = self._case([np.asarray(g) for g in upstreams])
+        case = _case(self.subject, self.ruler.value, [np.asarray(g) for g in upstreams])
         seen = self._observe(case)
         return [by_input(case, seen["parents"], run) for run in seen["runs"]]
 
@@ -160,7 +162,8 @@ class _Trial:
         matrix = np.stack(list(columns.values()), axis=1)
         expected = np.zeros((len(upstreams), count))
         expected[:, known] = [g.ravel() @ matrix for g in upstreams]
-        case = self._case(upstreams, _TOLERANCE * np.abs(expected[0]).max() + np.finfo(float).tiny)
+        atol = _TOLERANCE * np.abs(expected[0]).max() + np.finfo(float).tiny
+        case = _case(self.subject, self.ruler.value, upstreams, atol)
         whole = len(known) == count and matrix.size <= _LARGEST_JACOBIAN
         case = replace(case, expected=list(expected), jacobian=matrix if whole else None)
         seen = self._observe(case)

@@ -1,4 +1,4 @@
-"""Measuring an op along one direction: two forward passes, however many inputs it has."""
+"""The directions to measure an op along. Each costs two forward passes, whatever its size."""
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
@@ -7,12 +7,12 @@ from functools import cached_property, partial
 import numpy as np
 
 from ...course.inputs import Array
+from ...judging.numerical import length, slope_and_doubt
 from .replay import Subject, Unmeasurable
 
 # How each element of each input moves.
 Direction = list[Array]
 
-STEP = 1e-6  # As a share of each element's own size.
 _RTOL = 1e-5
 _MOST_GROUPS = 6
 
@@ -45,12 +45,6 @@ class Slopes:
         return abs(self.measured(g) - self.claimed(grads)) > allowed
 
 
-def length(array: Array) -> float:
-    """The Euclidean norm, for elements too large or small to square."""
-    largest = float(np.max(np.abs(array), initial=0))
-    return largest * float(np.linalg.norm(array / largest)) if 0 < largest < np.inf else largest
-
-
 class Ruler:
     """Measures one subject."""
 
@@ -59,17 +53,8 @@ class Ruler:
         self.value = subject.value(subject.arrays)
 
     def measure(self, direction: Direction, careful: bool = False) -> Slopes:
-        """With `careful`, a second and smaller step shows how far to trust the first."""
-        slope, bend = self._differences(direction, STEP)
-        doubt = 5 * bend
-        if careful:
-            doubt = doubt + 10 * np.abs(self._differences(direction, STEP / 3.7)[0] - slope)
-        rounding = 8 * np.finfo(self.value.dtype).eps * np.abs(self.value) / STEP
-        known = np.isfinite(doubt + slope)
-        typical = length(np.where(known, slope, 0)) / np.sqrt(max(slope.size, 1))
-        smooth = known & (doubt <= 0.02 * np.abs(slope) + 1e-4 * typical + 50 * rounding)
-        doubt = np.where(smooth, doubt + rounding, 0)
-        return Slopes(direction, np.where(smooth, slope, 0), doubt, np.asarray(smooth))
+        line = partial(self._moved, direction)
+        return Slopes(direction, *slope_and_doubt(line, self.value, careful))
 
     def noise(self, shape: tuple[int, ...]) -> Array:
         """Random numbers of either sign, none of them near 0."""
@@ -111,13 +96,12 @@ class Ruler:
         magnitudes = [float(np.abs(_finite(x)).mean()) for x in self.subject.arrays if x.size]
         return max(magnitudes, default=0) or 1
 
-    def _differences(self, direction: Direction, h: float) -> tuple[Array, Array]:
-        """The central slope, and the gap between the slopes on either side."""
-        pairs = list(zip(self.subject.arrays, direction, strict=True))
-        above, below = (self.subject.value([x + s * v for x, v in pairs]) for s in (h, -h))
-        if not above.shape == below.shape == self.value.shape:
+    def _moved(self, direction: Direction, step: float) -> Array:
+        pairs = zip(self.subject.arrays, direction, strict=True)
+        value = self.subject.value([x + step * v for x, v in pairs])
+        if value.shape != self.value.shape:
             raise Unmeasurable("changes its output's shape when its inputs move")
-        return (above - below) / (2 * h), np.abs((above - self.value) + (below - self.value)) / h
+        return value
 
 
 def _finite(x: Array) -> Array:
