@@ -9,15 +9,16 @@ import ast
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from functools import cache, partial
-from types import FrameType, ModuleType
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from ..files import read_text
+from ..judging.calls import call_of
 from ..judging.numerical import differences
-from ..template import SKELETON
 from .inputs import Array, call
 from .probes import Mistake
 from .sampling import UNSEEDED
@@ -43,14 +44,17 @@ def check_graph(ag: ModuleType, compute: Compute, sources: Mapping[str, Any]) ->
     own random generator. It returns a tensor, or tuples and lists of them. Raises `Mistake`.
     """
     before = {name: source.data.copy() for name, source in sources.items()}
-    result, nodes, constants = _trace(ag, compute, sources)
+    result = compute()
+    nodes = _nodes(ag, result)
+    constants = _constants(nodes, sources)
     _check_untouched(sources, before)
     _check_reach(nodes, sources)
     rng = np.random.default_rng(0)
     directions = {source: rng.standard_normal(source.shape) for source in sources.values()}
     with _moved(directions, _NUDGE):
-        *_, nudged = _trace(ag, compute, sources)
-    suspicion = _MOVING_CONSTANT if nudged != constants else _home_made_rule(nodes)
+        nudged = _nodes(ag, compute())
+        moves = _constants(nudged, sources) != constants or _a_setting_moves(ag, nodes, nudged)
+    suspicion = _MOVING_CONSTANT if moves else _home_made_rule(ag, nodes)
     if suspicion and (wrong := _wrong_gradients(ag, compute, sources, directions)):
         _check_repeatable(ag, result, compute())
         raise Mistake(f"The gradient for {_listed(wrong)} would be wrong. {suspicion}")
@@ -72,68 +76,87 @@ def _outputs(ag: ModuleType, result: Any) -> list[Any]:
     return outputs
 
 
-def _trace(
-    ag: ModuleType, compute: Compute, sources: Mapping[str, Any]
-) -> tuple[Any, list[Any], list[bytes]]:
-    """The result, the nodes of its graph, and every value that the graph holds constant."""
-    with _op_settings() as constants:
-        result = compute()
+def _nodes(ag: ModuleType, result: Any) -> list[Any]:
     nodes = list(dict.fromkeys(_outputs(ag, result)))
-    seen, known = set(nodes), set(sources.values())
+    seen = set(nodes)
     for node in nodes:
         fresh = [parent for parent in dict.fromkeys(node.parents) if parent not in seen]
         seen.update(fresh)
         nodes += fresh
-    leaves = (node for node in nodes if not node.parents and node not in known)
-    return result, nodes, constants + [leaf.data.tobytes() for leaf in leaves]
+    return nodes
 
 
-@contextmanager
-def _op_settings() -> Iterator[list[bytes]]:
-    """Collect the numbers and arrays passed to ops. Some, such as a mean, never become nodes."""
-    found: list[bytes] = []
+def _constants(nodes: list[Any], sources: Mapping[str, Any]) -> list[bytes]:
+    known = set(sources.values())
+    return [node.data.tobytes() for node in nodes if not node.parents and node not in known]
 
-    def record(frame: FrameType, event: str, _: Any) -> None:
-        name = frame.f_code.co_qualname
-        if event == "call" and name[0] != "_" and _is_op(frame.f_globals.get("__name__"), name):
-            values = (v for v in frame.f_locals.values() if isinstance(v, float | np.ndarray))
-            found.extend(np.asarray(value).tobytes() for value in values)
 
-    previous = sys.getprofile()
-    sys.setprofile(record)
+def _a_setting_moves(ag: ModuleType, nodes: list[Any], nudged: list[Any]) -> bool:
+    """Some numbers and arrays that are passed to ops, such as a mean, never become nodes."""
+    return len(nodes) != len(nudged) or any(
+        _setting_matters(old, new)
+        for old, new in zip(nodes, nudged, strict=True)
+        if new.grad_fn is not None and _is_given(ag, new)
+    )
+
+
+def _setting_matters(old: Any, new: Any) -> bool:
+    """Whether the op that made `new` would give another value with the settings of `old`.
+
+    Comparing them is not enough, since the record shows an array as it is now: the op may have
+    written to it, as to a running mean, and so may its caller.
+    """
+    first, second = call_of(old), call_of(new)
+    if first is None or second is None or first.code is not second.code:
+        return first is not second
+    suspects = {k: copy(v) for k, v in first.variables.items() if _may_move(v, second.variables[k])}
+    if not suspects:
+        return False
     try:
-        yield found
-    finally:
-        sys.setprofile(previous)
+        made = second.again(second.variables | suspects, {})
+    except Exception:
+        return True
+    return made is None or not _same(made.data, new.data)
+
+
+def _may_move(old: Any, new: Any) -> bool:
+    holds_floats = isinstance(old, np.ndarray) and old.dtype.kind == "f"
+    return holds_floats or (isinstance(old, float | np.ndarray) and not _same(old, new))
+
+
+def _same(a: Any, b: Any) -> bool:
+    return np.asarray(a).tobytes() == np.asarray(b).tobytes()
+
+
+def _home_made_rule(ag: ModuleType, nodes: list[Any]) -> str:
+    own = (node for node in nodes if node.grad_fn is not None and not _is_given(ag, node))
+    return next((_OWN_RULE.format(_maker(node)[1]) for node in own), "")
+
+
+def _maker(node: Any) -> tuple[str, str]:
+    """The module and the function in which the rule of `node` was written."""
+    rule = getattr(node.grad_fn, "rule", node.grad_fn)
+    function = getattr(rule, "__qualname__", "your answer").partition(".<")[0]
+    return getattr(rule, "__module__", None) or "", function
+
+
+def _is_given(ag: ModuleType, node: Any) -> bool:
+    """Whether one of the framework's own ops made `node`."""
+    module, function = _maker(node)
+    file = getattr(sys.modules.get(module), "__file__", None) or ""
+    return module.startswith(f"{ag.__name__}.") and function in _ops_in(file)
 
 
 @cache
-def _is_op(module: str | None, function: str) -> bool:
-    return function in _ops_in(module or "")
-
-
-@cache
-def _ops_in(module: str) -> frozenset[str]:
-    """The functions that make a node in the skeleton's version of `module`."""
-    path = SKELETON.joinpath(*module.split(".")[1:]).with_suffix(".py")
-    if "." not in module or not path.is_file() or "from_op" not in (text := read_text(path)):
-        return frozenset()
+def _ops_in(file: str) -> frozenset[str]:
+    """The functions that make a node. In a worker, a module's file is the untouched skeleton's."""
+    text = Path(file).read_text(encoding="utf-8") if Path(file).is_file() else ""
     return frozenset(
         node.name
         for node in ast.parse(text).body
         if isinstance(node, ast.FunctionDef)
         and any(getattr(inner, "attr", "") == "from_op" for inner in ast.walk(node))
     )
-
-
-def _home_made_rule(nodes: list[Any]) -> str:
-    for node in nodes:
-        if node.grad_fn is not None:
-            rule = getattr(node.grad_fn, "rule", node.grad_fn)
-            maker = getattr(rule, "__qualname__", "your answer").partition(".<")[0]
-            if not _is_op(getattr(rule, "__module__", None), maker):
-                return _OWN_RULE.format(maker)
-    return ""
 
 
 def _check_untouched(sources: Mapping[str, Any], before: Mapping[str, Array]) -> None:

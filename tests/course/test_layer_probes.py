@@ -1,13 +1,16 @@
 """The probe helper for layers, on modules with every kind of argument and of mistake."""
 
+import shutil
+
 import numpy as np
 import pytest
 
 import solutions
 from grader.course import Draw, Mistake, call
 from grader.course.layers import layer_probe, seeded_state
-from grader.course.packages import pristine
+from grader.course.packages import import_folder, pristine
 from grader.judging.observe import observe_result
+from tests.support.answers import ROOT
 
 
 def observe(forward, draw=lambda r: call(r.tensor(4, 3)), ag=solutions, **options):
@@ -43,6 +46,14 @@ def frozen_statistics(ag, m, x):
     return ag.batchnorm(h, m.bias, m.bias, h.data.mean(0), h.data.var(0), training=False)
 
 
+def statistics_that_are_put_back(ag, m, x):
+    h = x @ m.weight
+    mean = h.data.mean(0)
+    y = ag.batchnorm(h, m.bias, m.bias, mean, np.ones(3), training=False)
+    mean[...] = 0
+    return y
+
+
 def scribble(ag, m, x):
     m.bias.data += 1
     return affine(ag, m, x)
@@ -61,6 +72,8 @@ def scribble(ag, m, x):
         (lambda ag, m, x: (affine(ag, m, x), (x * 2).detach()), "for the input would"),
         (lambda ag, m, x: doubled(ag, x @ m.weight, 1) + m.bias, "weight and the input.*doubled"),
         (frozen_statistics, "weight and the input would be wrong"),
+        (statistics_that_are_put_back, "weight and the input would be wrong"),
+        (lambda ag, m, x: ag.leaky_relu(affine(ag, m, x), x.data[0, 0]), "for the input would"),
         (lambda ag, m, x: affine(ag, m, x) * np.random.rand(3), "could not be repeated"),
         (scribble, "changed bias"),
         (lambda ag, m, x: affine(ag, m.eval(), x), "switched the module's mode"),
@@ -84,6 +97,23 @@ def test_no_backward_rule_or_initialiser_is_needed():
         return ag.softmax(h * (h.data > 0) + ag.max(h, axis=0))
 
     np.testing.assert_allclose(observe(forward, ag=pristine()), observe(forward))
+
+
+def test_running_statistics_that_an_op_updates_call_for_no_rule():
+    def forward(ag, m, x):
+        return ag.batchnorm(x @ m.weight, m.bias, m.bias, np.zeros(3), np.ones(3), training=True)
+
+    np.testing.assert_allclose(observe(forward, ag=pristine()), observe(forward))
+
+
+def test_an_op_that_a_lecturer_added_needs_no_rule(tmp_path):
+    folder = shutil.copytree(ROOT / "autograd", tmp_path / "autograd")
+    op = "def twice(x):\n    return Tensor.from_op(2 * x.data, (x,), lambda g: 1 / 0)\n"
+    (folder / "extra.py").write_text(f"from .engine import Tensor\n{op}", encoding="utf-8")
+    with (folder / "__init__.py").open("a", encoding="utf-8") as file:
+        file.write("from .extra import twice\n")
+    seen = observe(lambda ag, m, x: ag.twice(affine(ag, m, x)), ag=import_folder(folder))
+    np.testing.assert_allclose(seen, 2 * observe(affine))
 
 
 def test_integers_states_keywords_and_tuples():

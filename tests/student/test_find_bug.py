@@ -1,4 +1,7 @@
 import linecache
+import tarfile
+from contextlib import redirect_stdout
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +13,7 @@ from grader.course import Draw, Extreme, Gradient, Kink, all_exercises
 from grader.course.packages import import_folder
 from grader.judging.cases import generator
 from grader.judging.observe import instantiate, target
-from tests.support.answers import Swap, with_answer, write_sources
+from tests.support.answers import ROOT, Swap, with_answer, write_sources
 
 
 def leaf(data):
@@ -202,6 +205,38 @@ def test_a_rule_that_is_not_measured_still_changes_nothing():
 
     find_bug(ag.Tensor.from_op(x.data.sum(), [x], vandal))
     assert (x.data.tolist(), x.grad) == ([1, 2], None)
+
+
+def test_what_a_function_does_after_making_its_node_is_not_done_again():
+    def train(x, slope):
+        loss = ag.Tensor.from_op(3 * x.data.sum(), [x], lambda g: np.full(2, slope * g))
+        print("a step")
+        return find_bug(loss).diagnosis
+
+    with redirect_stdout(StringIO()) as printed:
+        assert [train(leaf([1.0, 2.0]), slope) for slope in (3, -3)] == [None, "sign"]
+    assert printed.getvalue().count("a step") == 2
+
+
+def test_an_op_that_is_defined_in_a_loop_or_has_no_file_is_measured():
+    for _ in range(1):
+
+        def flip(x):
+            return ag.Tensor.from_op(x.data, [x], lambda g: -g)
+
+    typed = eval("lambda x: ag.Tensor.from_op(x.data, [x], lambda g: -g)")
+    assert {find_bug(op(leaf([1.0, 2.0])).sum()).diagnosis for op in (flip, typed)} == {"sign"}
+
+
+def test_the_engine_of_release_755e265_is_still_understood(tmp_path):
+    sources = with_answer("relu", "return g")
+    with tarfile.open(ROOT / "tests" / "stored" / "release-755e265.tar.xz") as archive:
+        for file in "autograd/engine.py", "autograd/origin.py":
+            sources[file] = archive.extractfile(f"./workspace/{file}").read().decode()
+    write_sources(tmp_path, sources)
+    old = import_folder(tmp_path / "autograd")
+    sound = find_bug(gpt_loss(old)[1])
+    assert (sound.passed, sound.unchecked, find_bug(cnn_loss(old)[1]).op) == (True, [], "relu")
 
 
 def test_ops_with_lists_of_parents_are_checked():

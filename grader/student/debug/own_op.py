@@ -11,9 +11,10 @@ import numpy as np
 
 from ...course import Call, Wrt
 from ...errors import GradkitError
+from ...judging.calls import engine_of
 from ...judging.observe import argument_names
 from ..graph import is_tensor
-from .replay import Subject, bare_node, engine_of, same_dice, settings_among
+from .replay import Subject, bare_node, same_dice, settings_among
 from .search import leaf_gradients
 
 

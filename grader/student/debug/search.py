@@ -12,6 +12,7 @@ import numpy as np
 
 from ...course import all_exercises
 from ...course.inputs import Array
+from ...judging.calls import call_of
 from ...judging.failure import Failure, number, position
 from ..graph import op_name, users_of
 from .judge import judge
@@ -157,8 +158,8 @@ def _born_forward(root: Any, labels: dict[Any, str]) -> Fault:
 
 
 def _op_place(node: Any) -> Place | None:
-    origin = getattr(node.grad_fn, "origin", None)
-    return place_of(origin[0]) if origin else _rule_place(node)
+    op = call_of(node)
+    return place_of(op.code) if op else _rule_place(node)
 
 
 def _range(name: str, tensor: Any) -> str:
