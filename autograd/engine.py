@@ -130,22 +130,23 @@ class GradFn:
         grads: tuple[Any, ...] = tuple(result) if several else (result,)
         if len(grads) != len(self.parents):
             raise ValueError(f"{self} gave {len(grads)} gradients for {len(self.parents)} parents")
-        for i, parent in enumerate(self.parents):
-            grad, x = grads[i], parent.data
-            fits = type(grad) is ndarray and grad.dtype is x.dtype and grad.shape == x.shape
-            if not (fits and parent.requires_grad):
-                return tuple(map(self._fit, grads, self.parents))
-        return grads
+        fitted: list[Array | None] = []
+        for parent in self.parents:
+            grad, x = grads[len(fitted)], parent.data
+            if not parent.requires_grad:
+                fitted.append(None)
+                continue
+            if type(grad) is not ndarray or grad.dtype is not x.dtype:
+                grad = self._as_array(grad, x.dtype)
+            if grad.shape != x.shape:
+                raise ValueError(f"{self} gave shape {grad.shape} for a parent of {x.shape}")
+            fitted.append(grad)
+        return tuple(fitted)
 
-    def _fit(self, grad: Any, parent: Tensor) -> Array | None:
-        if not parent.requires_grad:
-            return None
+    def _as_array(self, grad: Any, dtype: np.dtype[Any]) -> Array:
         if grad is None or isinstance(grad, Tensor):
             raise TypeError(f"{self} must give a NumPy array, not {type(grad).__name__}")
-        fitted = asarray(grad, parent.dtype)
-        if fitted.shape != parent.shape:
-            raise ValueError(f"{self} gave shape {fitted.shape} for a parent of {parent.shape}")
-        return fitted
+        return asarray(grad, dtype)
 
     @property
     def name(self) -> str:
