@@ -24,7 +24,7 @@ from . import timing  # noqa: F401 (limits NumPy to one thread, here and in ever
 # isort: split
 from grader.course import select
 from grader.course.assignment import SUBMISSION
-from grader.instructor.building.clone import Clone
+from grader.instructor.building.sources import Sources
 
 UNITS, NAME = "01-03", "ps1"
 GRADKIT = (sys.executable, "-m", "grader")
@@ -35,10 +35,12 @@ SLIPS = (("g * b.data", "g * a.data"), ("unbroadcast(-g,", "unbroadcast(g,"), ("
 class Course:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        run(*GRADKIT, "release", NAME, "--units", UNITS, "--course", folder, cwd=Clone.find().root)
+        run(
+            *GRADKIT, "release", NAME, "--units", UNITS, "--course", folder, cwd=Sources.find().root
+        )
         given = (folder / "release" / NAME).glob("*.ipynb")
         self.notebooks = {path.name: path.read_text(encoding="utf-8") for path in given}
-        self.solved = Clone.find().skeleton_sources([exercise.id for exercise in select([UNITS])])
+        self.solved = Sources.find().skeleton_sources([exercise.id for exercise in select([UNITS])])
 
     def work(self, student: str) -> dict[str, str]:
         """No two students' answers are the same text, so no cache can serve one for another."""
@@ -87,7 +89,7 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="*", default=[300, 3000])
     options = parser.parse_args()
     # An installed package has its bytecode, and so must a clone that is timed.
-    compileall.compile_dir(Clone.find().root / "grader", quiet=1)
+    compileall.compile_dir(Sources.find().root / "grader", quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         course = Course(Path(folder) / "course")
         for size in options.sizes:

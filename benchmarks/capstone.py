@@ -16,8 +16,9 @@ from pathlib import Path
 
 import numpy as np
 
-from grader.course import find_exercise
-from grader.course.capstone import draw_held_out, images_to_score
+import solutions
+from grader.course import Draw, Target, find_exercise
+from grader.course.capstone import images_to_score
 from solutions import Tensor, data, robust
 from solutions.arrays import Array
 from solutions.models import SmallCNN
@@ -85,9 +86,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
     train, small, test = map(data.tinted_fashion, ("train", "reweight", "test"))
+    probe, target = find_exercise("train_robust").checkpoint, Target(solutions, robust.train_robust)
+    assert probe is not None
     rows = defaultdict(list)
     for seed in range(parser.parse_args().seeds):
-        hidden = data.Split(*images_to_score(draw_held_out(ROOT, np.random.default_rng(seed))))
+        images = probe.key_entry(target, target, Draw(np.random.default_rng(seed)), ROOT)
+        hidden = data.Split(*images_to_score(solutions, images))
         for name, model, seconds in runs(seed, train, small):
             scores = [score for s in (test, hidden) for score in robust.evaluate(model, s)[:2]]
             rows[name].append([*scores, seconds])

@@ -11,7 +11,7 @@ from .timing import race
 # isort: split
 from grader.course import all_exercises
 from grader.files import write_atomic
-from grader.instructor.building.clone import Clone
+from grader.instructor.building.sources import Sources
 from grader.student.workspace import Workspace
 
 
@@ -20,7 +20,7 @@ def main() -> None:
     coded = [exercise.id for exercise in all_exercises() if not exercise.capstone]
     with tempfile.TemporaryDirectory() as folder:
         workspace, _ = Workspace.create(Path(folder))
-        for file, text in Clone.find().skeleton_sources(coded).items():
+        for file, text in Sources.find().skeleton_sources(coded).items():
             write_atomic(workspace.root / file, text)
         run = partial(subprocess.run, cwd=folder, check=True, stdout=subprocess.DEVNULL)
         rivals = {

@@ -17,10 +17,10 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.timing import race
-from grader.course import select
+from grader.course import find_exercise, select
 from grader.files import read_text, write_atomic
-from grader.instructor.building.clone import Clone
 from grader.instructor.building.skeleton import fill, regions
+from grader.instructor.building.sources import Sources
 from grader.source.answers import find_definition
 from grader.source.cells import answer_in
 
@@ -33,14 +33,14 @@ def python(*arguments: str, cwd: Path) -> None:
     subprocess.run([sys.executable, "-m", *arguments], cwd=cwd, check=True, capture_output=True)
 
 
-def hand_in(course: Path, clone: Clone, number: int) -> None:
+def hand_in(course: Path, clone: Sources, number: int) -> None:
     """A student with two wrong answers, whose work is in both the cells and the files."""
     folder = course / "submitted" / f"s{number:03}" / "ps1"
     bulky = shutil.ignore_patterns("*.whl", "*.npz")
     shutil.copytree(course / "release" / "ps1", folder, ignore=bulky)
     exercises = select([UNITS])
     wrong = random.Random(number).sample([e for e in exercises if e.kind == "backward"], 2)
-    sources = {exercise.file: clone.solved_sources()[exercise.file] for exercise in exercises}
+    sources = {exercise.file: clone.marked[exercise.file] for exercise in exercises}
     for exercise in wrong:
         text = sources[exercise.file]
         (region,) = (region for region in regions(text) if region.symbol == exercise.symbol)
@@ -51,8 +51,8 @@ def hand_in(course: Path, clone: Clone, number: int) -> None:
         notebook = json.loads(read_text(path))
         for cell in notebook["cells"]:
             if found := answer_in(cell):
-                code = find_definition(sources[found[0].file], found[0].symbol)
-                cell["source"] = f"%%exercise {found[0].id}\n{code}"
+                code = find_definition(sources[find_exercise(found[0]).file], found[0])
+                cell["source"] = f"%%exercise {found[0]}\n{code}"
         write_atomic(path, json.dumps(notebook))
 
 
@@ -66,7 +66,7 @@ def grade_afresh(course: Path, gradebook: bytes, command: tuple[str, ...]) -> No
 def main(rounds: int = 3) -> None:
     if sys.platform == "linux":
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    clone, runs = Clone.find(), {}
+    clone, runs = Sources.find(), {}
     with tempfile.TemporaryDirectory() as folder:
         empty = Path(folder, "empty")
         python("grader", "release", "ps1", "--units", UNITS, "--course", str(empty), cwd=clone.root)

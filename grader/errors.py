@@ -21,17 +21,3 @@ def require(module: str, extra: str) -> ModuleType:
             f"This needs {module}, which could not be imported ({error}). "
             f'In your clone of gradkit, run: python -m pip install ".[{extra}]"'
         ) from error
-
-
-class DamagedFile(GradkitError):
-    """A stored file that no version of gradkit could read."""
-
-
-def check_format(found: object, newest: int, what: str) -> None:
-    """Refuse a stored file whose format number this version does not know."""
-    if type(found) is not int or found < 1:
-        raise DamagedFile(f"{what} has no format number, so it is damaged. Get a fresh copy.")
-    if found > newest:
-        raise GradkitError(
-            f"{what} has format {found}, and this gradkit reads up to {newest}. Upgrade gradkit."
-        )

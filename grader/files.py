@@ -3,6 +3,7 @@
 import codecs
 import os
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -61,6 +62,33 @@ def write_atomic(path: Path, content: str | bytes) -> None:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        write_atomic(folder / name, content)
+
+
+def folder_files(folder: Path) -> dict[str, bytes]:
+    """Every file under `folder` by its relative path, without the caches that tools leave."""
+    paths = {path.relative_to(folder): path for path in sorted(folder.rglob("*"))}
+    return {
+        name.as_posix(): path.read_bytes()
+        for name, path in paths.items()
+        if path.is_file() and not {"__pycache__", ".ipynb_checkpoints"} & set(name.parts)
+    }
+
+
+def under(folder: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {f"{folder}/{name}": content for name, content in files.items()}
+
+
+def line_of(text: str, *words: str) -> int:
+    """The line of the last of `words`, each looked for after the one before it."""
+    start = 0
+    for word in words:
+        start = max(text.find(word, start), start)
+    return text.count("\n", 0, start) + 1
 
 
 def _keep_permissions(path: Path, draft: Path) -> None:

@@ -8,11 +8,12 @@ import pytest  # noqa: E402
 
 from grader.running.checker import Checker  # noqa: E402
 from grader.running.process import Worker  # noqa: E402
+from tests.support.answers import STOCK  # noqa: E402
 
 
 @pytest.fixture(scope="session")
 def checker():
-    return Checker()
+    return Checker(STOCK)
 
 
 @pytest.fixture(scope="session")

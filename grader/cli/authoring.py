@@ -1,25 +1,51 @@
-"""The commands for changing the course itself. They run inside a clone."""
+"""The commands for changing the course itself. They run in a clone or a syllabus folder."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from .app import AUTHORS, Targets, app
 
+_MOST_LISTED = 20
+
+
+@app.command(rich_help_panel=AUTHORS)
+def new(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder.")]) -> None:
+    """Start a syllabus of your own, based on this clone, with one worked unit."""
+    from ..instructor.building.sources import Sources
+    from ..instructor.building.starting import start_syllabus
+
+    start_syllabus(Sources.find(), folder)
+    print(f"Made {folder.resolve()}. It holds solutions, so keep it private.")
+    print("Inside it, edit syllabus.toml and units/, and run `gradkit build`.")
+
 
 @app.command(rich_help_panel=AUTHORS)
 def build(
     check: Annotated[bool, typer.Option("--check", help="Only report what has drifted.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Overwrite edited files.")] = False,
+    reviewed: Annotated[
+        bool, typer.Option("--reviewed", help="Stop listing the base's changes to replaced files.")
+    ] = False,
 ) -> None:
-    """Generate autograd/, the notebooks and the public reference outputs."""
-    from ..instructor.building import generate
-    from ..instructor.building.clone import Clone
+    """Generate autograd/, the notebooks and the public reference outputs, and try the probes."""
+    from ..instructor.building import generate, replaced
+    from ..instructor.building.sources import Sources
 
-    stale = generate.build(Clone.find(), check, force)
-    for name in stale:
+    sources = Sources.find()
+    failures = [] if check else generate.try_solutions(sources)
+    cautions = list(generate.cautions(sources))
+    stale = generate.build(sources, check, force)
+    if not check:
+        replaced.record(sources.outline, reviewed)
+    for name in stale if check or len(stale) <= _MOST_LISTED else ():
         print(f"{'drifted' if check else 'built'}: {name}")
+    if not check and len(stale) > _MOST_LISTED:
+        print(f"built: {len(stale)} files in autograd/, notebooks/ and reference/")
+    for caution in (*(generate.cautions(sources) if reviewed else cautions), *failures):
+        print(f"Warning: {caution}")
     if check and stale:
         print("Run `gradkit build`, and remove any file that it does not generate.")
         raise typer.Exit(1)
@@ -36,13 +62,12 @@ def mutate(
     from rich.console import Console
     from rich.progress import track
 
-    from ..course import select
-    from ..instructor.building.clone import Clone
+    from ..instructor.building.sources import Sources
     from ..instructor.mutating import trials
 
-    clone, console = Clone.find(), Console(stderr=True)
-    planned = trials.plan(clone, select(targets or []), sample, seed)
-    running = trials.run(clone, planned)
+    sources, console = Sources.find(), Console(stderr=True)
+    planned = trials.plan(sources, sources.frozen.select(targets or []), sample, seed)
+    running = trials.run(sources, planned)
     quiet = not console.is_terminal
     outcomes = list(track(running, "Mutants", len(planned), console=console, disable=quiet))
     problems = [o for o in outcomes if o.unexplained or o.wrongly_failed]
@@ -56,5 +81,5 @@ def mutate(
         f"{survivors - unexplained} equivalent, {unexplained} unexplained."
     )
     if problems:
-        print(f"For each, mend a probe or its entry in {trials.EQUIVALENTS}/<unit>.toml.")
+        print(f"For each, mend a probe or list it in units/NAME/{trials.EQUIVALENTS}.")
         raise typer.Exit(1)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NoReturn
 from ..running.process import Worker
 
 if TYPE_CHECKING:
+    from ..course import Syllabus
     from ..judging.results import Report
 
 
@@ -41,20 +42,25 @@ def check_quickly(arguments: Sequence[str]) -> int | None:
 def check_and_print(
     workspace: Path | None, targets: list[str] | None, seed: int, as_json: bool
 ) -> int:
-    report = run_check(workspace, targets, seed)
+    report, syllabus = run_check(workspace, targets, seed)
     if as_json:
         print(json.dumps(report.to_json(), indent=2))
     else:
         from .terminal import print_report
 
-        print_report(report)
+        print_report(report, syllabus)
     return 0 if report.passed else 1
 
 
-def run_check(workspace: Path | None, targets: list[str] | None, seed: int = 0) -> "Report":
+def run_check(
+    workspace: Path | None, targets: list[str] | None, seed: int = 0
+) -> tuple["Report", "Syllabus"]:
     with Worker() as worker:  # It loads NumPy while this process does.
         from ..running.checker import Checker
         from ..student.workspace import Workspace
 
         found = Workspace.find(workspace)
-        return Checker(seed=seed).check(found.work(), found.select(targets or []), worker)
+        checker = Checker(found.syllabus, seed=seed)
+        report = checker.check(found.work(), found.select(targets or []), worker)
+        report.notes[:0] = found.notes()
+        return report, checker.syllabus

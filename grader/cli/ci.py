@@ -25,12 +25,12 @@ def ci(
     from ..student.workspace import Workspace
     from .terminal import print_report
 
-    report, root = run_check(workspace, targets), Workspace.find(workspace).root
+    (report, syllabus), root = run_check(workspace, targets), Workspace.find(workspace).root
     repository = next((p for p in (root, *root.parents) if (p / ".git").exists()), root)
     folder = PurePosixPath(root.relative_to(repository).as_posix())
     for name, text in report_files(report, folder).items():
         write_atomic(out / name, text)
-    print_report(report)
+    print_report(report, syllabus)
     if page := os.environ.get("GITHUB_STEP_SUMMARY"):
         with open(page, "a", encoding="utf-8", errors="replace") as stream:
             stream.write(summary(report))

@@ -38,18 +38,18 @@ def release(
         bool, typer.Option("--amend", help="Make a new revision. Options not given are kept.")
     ] = False,
 ) -> None:
-    """Make an assignment in an nbgrader course folder. Run this inside a clone."""
-    from ..instructor.building.clone import Clone
+    """Make an assignment in an nbgrader course folder. Run this in a clone or a syllabus folder."""
+    from ..instructor.building.sources import Sources
     from ..instructor.releasing.options import Options
 
-    clone = Clone.find()
+    sources = Sources.find()
     require("nbgrader", "instructor")
     from ..instructor.releasing.release import release
 
     options = Options(
         _joined(units), _joined(skip), _joined(provide), _joined(points), due, question_points
     )
-    done = release(clone, course, name, options, amend, print)
+    done = release(sources, course, name, options, amend, print)
     terms = done.assignment
     print(
         f"Released {name}, revision {terms.revision}: {len(terms.exercises())} exercises, "
@@ -95,13 +95,13 @@ def answers(
     from ..instructor.intake import discover
     from ..instructor.similarity import export_answers
     from ..instructor.written.questions import find_questions, read_lessons
-    from ..template import NOTEBOOKS
 
     terms = choose_assignment(units or [], course, assignment).assignment
-    lessons = read_lessons((course or Path()) / "source" / assignment if assignment else NOTEBOOKS)
+    stock = terms.syllabus.root / "notebooks"
+    lessons = read_lessons((course or Path()) / "source" / assignment if assignment else stock)
     covered = {exercise.unit for exercise in terms.exercises()}
     questions = [q for q in find_questions(lessons) if assignment or q.unit in covered]
-    handins = discover(paths, terms.name, out)
+    handins = discover(paths, terms, out)
     for submission in export_answers(handins, terms, questions, out):
         if submission.review:
             print(f"{submission.student!r} may be incomplete: {submission.review[0]!r}")
@@ -115,11 +115,18 @@ def _joined(repeated: Several) -> str | None:
 def _changes(before: Assignment | None, after: Assignment) -> Iterator[str]:
     if before is None:
         return
+
+    def labels(terms: Assignment, name: str) -> list[str]:
+        return [probe.label for probe in terms.syllabus.exercise(name).probes]
+
     old, new = before.points or {}, after.points or {}
     changes = {
         "Now asked for": [name for name in new if name not in old],
         "No longer asked for": [name for name in old if name not in new],
         "Points changed": [name for name in new if old.get(name, new[name]) != new[name]],
+        "Probes added or removed": [
+            n for n in new if n in old and labels(before, n) != labels(after, n)
+        ],
         "Now provided": [name for name in after.provided if name not in before.provided],
         "No longer provided": [name for name in before.provided if name not in after.provided],
     }
@@ -127,7 +134,8 @@ def _changes(before: Assignment | None, after: Assignment) -> Iterator[str]:
 
 
 def _cautions(course: Path, terms: Assignment) -> Iterator[str]:
-    from ..instructor.releasing.options import is_past, listing, spoiled, unprovided_needs
+    from ..instructor.dates import is_past
+    from ..instructor.releasing.options import listing, spoiled, unprovided_needs
 
     if needed := unprovided_needs(terms):
         yield (

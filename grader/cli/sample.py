@@ -23,14 +23,13 @@ def sample(
     import tempfile
     import webbrowser
 
-    from ..course import select
-    from ..instructor.building.clone import Clone
+    from ..instructor.building.sources import Sources
     from ..instructor.sample import write_class
 
-    clone = Clone.find()
+    sources = Sources.find()
     folder = out or Path(tempfile.mkdtemp(prefix="gradkit-sample-"))
     print(f"Generating {students} students' answers to units {UNITS} in {folder}", flush=True)
-    write_class(clone, select([UNITS]), folder, students)
+    write_class(sources, sources.frozen.select([UNITS]), folder, students)
     grade([folder / "submissions"], folder / "graded", [UNITS], roster=folder / "roster.csv")
     if browser:
         webbrowser.open((folder / "graded" / "report.html").resolve().as_uri())

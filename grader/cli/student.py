@@ -54,19 +54,22 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 @app.command("list", rich_help_panel=STUDENTS)
 def list_(targets: Targets = None, workspace: Where = None, as_json: AsJson = False) -> None:
     """List the exercises: the workspace's, or outside one, the whole course's."""
-    from ..course import select
+    from ..course import Syllabus
     from ..student.workspace import Workspace
 
     found = Workspace.find(workspace) if workspace else Workspace.around(Path.cwd())
-    exercises = found.select(targets or []) if found else select(targets or [])
+    exercises = found.select(targets or []) if found else Syllabus.stock().select(targets or [])
     fields = ("id", "unit", "kind", "points", "extra", "needs", "file", "symbol")
     if as_json:
         rows = [{name: getattr(exercise, name) for name in fields} for exercise in exercises]
         print(json.dumps({"format": 1, "exercises": rows}, indent=2))
         return
-    width = max(len(exercise.id) for exercise in exercises)
+    width = max((len(exercise.id) for exercise in exercises), default=0)
+    unit_width = max((len(exercise.unit) for exercise in exercises), default=0)
     for e in exercises:
-        print(f"{e.unit}  {e.id:<{width}}  {e.points:g} pt  {e.file}{'  (extra)' * e.extra}")
+        print(
+            f"{e.unit:<{unit_width}}  {e.id:<{width}}  {e.points:g} pt  {e.file}{'  (extra)' * e.extra}"
+        )
 
 
 @app.command(rich_help_panel=STUDENTS)
@@ -91,13 +94,15 @@ def watch(targets: Targets = None, workspace: Where = None) -> None:
 
     found = Workspace.find(workspace)
     try:
-        for report in watching.watch(found, found.select(targets or [])):
+        for report in watching.watch(found, targets or []):
             Console().clear()
             attempted = (v for v in report.exercises if v.status not in ("passed", "todo"))
             if verdict := next(attempted, None) or wording.next_up(report):
                 print_verdict(verdict)
             print_notes(report)
-            say(f"{wording.summary(report)}. {wording.next_step(report)}", bold=True)
+            say(
+                f"{wording.summary(report)}. {wording.next_step(report, found.syllabus)}", bold=True
+            )
             say("Watching for saves. Ctrl-C stops.")
     except KeyboardInterrupt:
         return
@@ -112,13 +117,12 @@ def hint(
     workspace: Where = None,
 ) -> None:
     """Show the next of an exercise's three hints."""
-    from ..course import find_exercise
     from ..student.hints import reveal
     from ..student.workspace import Workspace
     from .terminal import say, wrapped
 
-    exercise = find_exercise(name)
-    for title, text in reveal(Workspace.find(workspace), exercise, level):
+    found = Workspace.find(workspace)
+    for title, text in reveal(found, found.syllabus.exercise(name), level):
         say(title, "blue", bold=True)
         say(wrapped(text, "  "))
 
@@ -126,11 +130,11 @@ def hint(
 @app.command(rich_help_panel=STUDENTS)
 def status(targets: Targets = None, workspace: Where = None) -> None:
     """Show progress by unit, and what is next."""
-    report = run_check(workspace, targets)
+    report, syllabus = run_check(workspace, targets)
     from .terminal import print_notes, print_status
 
     print_notes(report)
-    print_status(report)
+    print_status(report, syllabus)
 
 
 @app.command(rich_help_panel=STUDENTS)
@@ -144,12 +148,12 @@ def restore(
     """Bring back the previous answer. The one that it replaces joins the history."""
     from textwrap import indent
 
-    from ..course import find_exercise
     from ..student import history, saving
     from ..student.workspace import Workspace
     from .terminal import say
 
-    exercise, found = find_exercise(name), Workspace.find(workspace)
+    found = Workspace.find(workspace)
+    exercise = found.syllabus.slot(name)
     if show:
         saved = history.versions(found, exercise)
         for entry in saved:
@@ -181,10 +185,10 @@ def submit(
 
     found = Workspace.find(workspace)
     out = submitting.destination(found, student, out)
-    report = run_check(workspace, None)
+    report, syllabus = run_check(workspace, None)
     packed = submitting.submit(found, student, out)
     print_notes(report)
-    print_status(report)
+    print_status(report, syllabus)
     for warning in packed.warnings:
         say(wrapped(f"Warning: {warning}"), "yellow")
     say(f"Packed {packed.path}. Hand in that file.")

@@ -6,6 +6,7 @@ import shutil
 import sys
 from textwrap import fill, indent
 
+from ..course import Syllabus
 from ..judging.results import Report, Verdict
 from ..student import wording
 
@@ -49,9 +50,9 @@ def print_verdict(verdict: Verdict, explain: bool = True) -> None:
         say(wrapped(verdict.message, "  ") + "\n")
 
 
-def print_report(report: Report) -> None:
+def print_report(report: Report, syllabus: Syllabus) -> None:
     """Every verdict, with the reason for each failure. Units not yet begun take one line."""
-    units = wording.progress_by_unit(report)
+    units = wording.progress_by_unit(report, syllabus)
     for progress in units:
         if len(units) > 1 and all(verdict.status == "todo" for verdict in progress.verdicts):
             say(f"○ {progress.unit.name}: {len(progress.verdicts)} todo")
@@ -63,8 +64,8 @@ def print_report(report: Report) -> None:
     say(f"{wording.summary(report)}.", bold=True)
 
 
-def print_status(report: Report) -> None:
-    units = wording.progress_by_unit(report)
+def print_status(report: Report, syllabus: Syllabus) -> None:
+    units = wording.progress_by_unit(report, syllabus)
     width = max((len(progress.unit.name) for progress in units), default=0)
     for progress in units:
         total = len(progress.verdicts)
@@ -73,7 +74,7 @@ def print_status(report: Report) -> None:
         trouble = [f"{v.id} ({v.status})" for v in progress.left if v.status != "todo"]
         line = f"{progress.unit.name:<{width}}  {bar} {progress.passed:>2}/{total:<2}"
         say(f"{line}  {', '.join(trouble)}".rstrip(), None if progress.left else "green")
-    say(f"{wording.summary(report)}. {wording.next_step(report)}", bold=True)
+    say(f"{wording.summary(report)}. {wording.next_step(report, syllabus)}", bold=True)
 
 
 def print_notes(report: Report) -> None:

@@ -1,30 +1,40 @@
-"""What is asked: the units, their exercises, and each exercise's probes and hints."""
+"""What is asked, and the public API for writing it: syllabuses, units, exercises and probes."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ..judging.cases import Case
+from ..judging.failure import Failure
+from ..judging.observe import Target
+from .capstone import Checkpoint
 from .catalog import all_exercises, all_units, find_exercise, find_unit, select, with_needs
-from .inputs import Call, Draw, Wrt, call
+from .inputs import Array, Call, Draw, Wrt, call
 from .model import Exercise, Hints, Unit
-from .probes import Checkpoint, Extreme, Gradient, Kink, Mistake, Probe, Property, Reference
+from .probes import Extreme, Gradient, Kink, Mistake, Probe, Property, Reference
+from .syllabus import Syllabus
+
+if TYPE_CHECKING:
+    from .graphs import check_graph
+    from .layers import Build, layer_probe
+    from .optimizers import OptimizerProbes
+
+# The module of each name that is imported only when a unit asks for it.
+HOMES = {
+    "Build": "layers",
+    "OptimizerProbes": "optimizers",
+    "check_graph": "graphs",
+    "layer_probe": "layers",
+}
 
 __all__ = [
-    "Call",
-    "Checkpoint",
-    "Draw",
-    "Exercise",
-    "Extreme",
-    "Gradient",
-    "Hints",
-    "Kink",
-    "Mistake",
-    "Probe",
-    "Property",
-    "Reference",
-    "Unit",
-    "Wrt",
-    "all_exercises",
-    "all_units",
-    "call",
-    "find_exercise",
-    "find_unit",
-    "select",
-    "with_needs",
-]
+    "Array", "Build", "Call", "Case", "Checkpoint", "Draw", "Exercise", "Extreme", "Failure",
+    "Gradient", "Hints", "Kink", "Mistake", "OptimizerProbes", "Probe", "Property", "Reference",
+    "Syllabus", "Target", "Unit", "Wrt", "all_exercises", "all_units", "call", "check_graph",
+    "find_exercise", "find_unit", "layer_probe", "select", "with_needs",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    if name not in HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{HOMES[name]}", __name__), name)

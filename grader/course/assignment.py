@@ -1,43 +1,42 @@
-"""An assignment: its public terms, and the sealed part that only graders hold."""
+"""An assignment: what students are asked for, and the syllabus that it comes from."""
 
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..errors import DamagedFile, GradkitError, check_format
-from ..files import read_text, write_atomic
-from . import Exercise, all_exercises, find_exercise
+from .. import archives, stored, versions
+from .model import Exercise
+from .syllabus import Syllabus
 
-if TYPE_CHECKING:
-    from ..source.work import Work
-    from .key import AnswerKey
-
-FORMAT = 1
+# Format 2 has its syllabus beside it, frozen. Format 1 relies on a wheel's.
+FORMAT = 2
 
 # The file that marks a workspace and holds its `Assignment`.
 MANIFEST = "gradkit.json"
 
+# The frozen syllabus, as a zip.
+FROZEN = "gradkit.syllabus"
+
 # Says whose a `submit` zip is: {format, version, student, assignment, revision}.
 SUBMISSION = "submission.json"
-
-# Under `nbgrader autograde`, this variable names the course folder.
-COURSE_VARIABLE = "GRADKIT_COURSE"
 
 
 @dataclass(frozen=True)
 class Assignment:
-    """What students are asked for. `Assignment()` is the whole course, studied alone.
+    """`Assignment(syllabus)` is the whole of it, studied alone.
 
     Attributes:
-        points: what each exercise is worth, in course order. None means all, at their usual worth.
+        points: what each exercise is worth, in order. None means all, at their usual worth.
         provided: the exercises that ship solved.
         due: an ISO 8601 time with its offset.
         question_points: what each written answer is worth.
     """
 
+    syllabus: Syllabus = field(compare=False, repr=False)
     name: str | None = None
     revision: int = 0
     points: dict[str, float] | None = None
@@ -47,93 +46,66 @@ class Assignment:
 
     def exercises(self) -> list[Exercise]:
         if self.points is None:
-            return all_exercises()
-        return [self.priced(find_exercise(name)) for name in self.points]
+            return self.syllabus.exercises()
+        return [self.priced(self.syllabus.exercise(name)) for name in self.points]
 
     def priced(self, exercise: Exercise) -> Exercise:
         """The exercise with the points that it has here."""
         return replace(exercise, points=(self.points or {}).get(exercise.id, exercise.points))
 
-    def to_text(self) -> str:
-        return json.dumps({"format": FORMAT} | vars(self), indent=2, ensure_ascii=False) + "\n"
-
-    @staticmethod
-    def from_text(text: str, source: str) -> Assignment:
-        try:
-            data = json.loads(text)
-            check_format(data.get("format"), FORMAT, source)
-            points = data.get("points")
-            return Assignment(
-                name=data.get("name"),
-                revision=int(data.get("revision", 0)),
-                points=None if points is None else {k: float(v) for k, v in points.items()},
-                provided=tuple(data.get("provided", ())),
-                due=data.get("due"),
-                question_points=float(data.get("question_points", 0)),
-            )
-        except (ValueError, TypeError, AttributeError) as error:
-            raise DamagedFile(f"{source} is damaged ({error}). Get a fresh copy of it.") from error
+    def to_text(self, number: int = FORMAT) -> str:
+        terms = {name: value for name, value in vars(self).items() if name != "syllabus"}
+        return json.dumps({"format": number} | terms, indent=2, ensure_ascii=False) + "\n"
 
 
 @dataclass(frozen=True)
-class Sealed:
-    """All that grading an assignment takes. It is kept in `COURSE/keys/NAME/`.
+class Manifest:
+    """An assignment as it is stored, before its syllabus is found."""
 
-    Attributes:
-        provided: for each provided exercise, the source of its solved definition.
-        given: for each file of the skeleton, every text that a revision has had.
-    """
-
-    assignment: Assignment
-    key: AnswerKey
-    provided: dict[str, str] = field(default_factory=dict, repr=False)
-    given: dict[str, list[str]] = field(default_factory=dict, repr=False)
+    format: int
+    terms: dict[str, Any]
 
     @staticmethod
-    def folder(course: Path, name: str) -> Path:
-        return course / "keys" / name
+    def read(source: Path | bytes, advice: str, name: str = "") -> Manifest:
+        with stored.opened(source, FORMAT, advice, name) as data:
+            points = data.get("points")
+            terms = {
+                "name": data.get("name"),
+                "revision": int(data.get("revision", 0)),
+                "points": None if points is None else {k: float(v) for k, v in points.items()},
+                "provided": tuple(data.get("provided", ())),
+                "due": data.get("due"),
+                "question_points": float(data.get("question_points", 0)),
+            }
+            return Manifest(data["format"], terms)
 
-    @staticmethod
-    def read(course: Path, name: str) -> Sealed:
-        from .key import AnswerKey
+    def of(self, syllabus: Syllabus) -> Assignment:
+        return Assignment(syllabus, **self.terms)
 
-        folder = Sealed.folder(course, name)
-        if not (folder / MANIFEST).is_file():
-            known = ", ".join(
-                sorted(path.parent.name for path in course.glob(f"keys/*/{MANIFEST}"))
-            )
-            raise GradkitError(
-                f"{course} has no assignment called '{name}'. "
-                + (f"It has: {known}." if known else "Make one with `gradkit release`.")
-            )
-        assignment = Assignment.from_text(read_text(folder / MANIFEST), str(folder / MANIFEST))
-        provided = _read_part(folder / "provided.json", "definitions")
-        given = _read_part(folder / "given.json", "files")
-        return Sealed(assignment, AnswerKey.read(folder / "key.json"), provided, given)
+    def find_syllabus(
+        self,
+        frozen: Path,
+        wheels: Iterable[Path],
+        advice: str,
+        given: Mapping[str, str] | None = None,
+        home: Path | None = None,
+    ) -> Syllabus:
+        """`wheels` came with the release. `given` and `home` are as in `format1.syllabus_of`."""
+        if self.format == 1 and self.terms["name"] is None:
+            return Syllabus.stock()
+        if self.format == 1:
+            from .format1 import syllabus_of
 
-    def write(self, course: Path) -> None:
-        assert self.assignment.name is not None
-        folder = Sealed.folder(course, self.assignment.name)
-        write_atomic(folder / "key.json", self.key.to_text())
-        _write_part(folder / "provided.json", "definitions", self.provided)
-        _write_part(folder / "given.json", "files", self.given)
-        write_atomic(folder / MANIFEST, self.assignment.to_text())
-
-    def prepare(self, work: Work) -> Work:
-        """The work as it is graded: the provided definitions replace the student's own."""
-        from ..source.answers import with_definitions
-
-        return replace(work, sources=with_definitions(work.sources, self.provided))
+            return syllabus_of(wheels, given or {}, home)
+        try:
+            return thaw(frozen.read_bytes(), home)
+        except versions.TooOld as error:
+            what = self.terms["name"] or "This workspace"
+            raise versions.TooOld(what, error.version, versions.newest(wheels)) from None
+        except (OSError, ValueError) as error:
+            raise stored.DamagedFile(f"{frozen} is missing or damaged. {advice}") from error
 
 
-def _write_part(path: Path, name: str, part: dict[str, Any]) -> None:
-    write_atomic(path, json.dumps({"format": FORMAT, name: part}, indent=2) + "\n")
-
-
-def _read_part(path: Path, name: str) -> dict[str, Any]:
-    try:
-        data: dict[str, Any] = json.loads(read_text(path))
-        check_format(data.get("format"), FORMAT, str(path))
-        return dict(data[name])
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise GradkitError(f"{path} could not be read ({error}). Restore a backup.") from error
+def thaw(frozen: bytes, home: Path | None = None) -> Syllabus:
+    """Raises ValueError for bytes that are no whole archive."""
+    return Syllabus.load(archives.cached_folder(frozen, archives.unpack, home))

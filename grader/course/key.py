@@ -1,6 +1,6 @@
 """Answer keys: the inputs of some probes, with the reference's results for them.
 
-The public key ships with the course, and a release has a hidden one for its secret seed. Inputs
+The public key ships with a syllabus, and a release has a hidden one for its secret seed. Inputs
 are stored rather than drawn again, since NumPy's random streams may change between versions.
 """
 
@@ -11,35 +11,31 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 
-from .. import course
-from ..errors import GradkitError, check_format
-from ..files import read_text
-from ..judging.cases import Case, draw_upstreams, generator, true_value
+from .. import stored
+from ..errors import GradkitError
 from ..judging.codec import decode, encode
-from ..judging.observe import instantiate, observe_result, observe_rule, target
-from . import Checkpoint, Draw, Exercise, Extreme, Probe, Reference
-from .capstone import draw_held_out
-from .inputs import Array
-from .packages import import_folder
+from .inputs import Draw
+from .model import Exercise
+from .probes import Probe
+from .syllabus import Syllabus
 
 FORMAT = 1
 PUBLIC_SEED = 0
-PUBLIC_FOLDER = Path(course.__file__).parent / "reference"
 
-
-def needs_key(probe: Probe) -> bool:
-    return isinstance(probe, Reference | Extreme)
+# The folder of a syllabus that holds the public key, in a file for each unit.
+REFERENCE = "reference"
 
 
 @dataclass(frozen=True)
 class AnswerKey:
-    """`entries` holds an encoded (call, upstreams, expected) for each "exercise/probe".
+    """`entries` holds what each "exercise/probe" keeps, encoded: see `Probe.key_entry`.
 
-    For a capstone's checkpoint, a hidden key holds a sample of the held-out images instead.
     The public key answers for any probe that is not here, so `AnswerKey()` is the public key.
     """
 
@@ -47,69 +43,61 @@ class AnswerKey:
     entries: dict[str, Any] = field(default_factory=dict, repr=False)
 
     @staticmethod
-    def compute(solutions: Path, exercises: Iterable[Exercise], seed: int) -> AnswerKey:
-        exercises = list(exercises)
-        entries = {
-            _name(exercise, probe): encode(_solve(solutions, exercise, probe, seed))
-            for exercise in exercises
-            for probe in exercise.probes
-            if needs_key(probe)
-        }
-        for exercise in exercises:
-            if (probe := exercise.checkpoint) and seed != PUBLIC_SEED:
-                images = draw_held_out(solutions.parent, generator(exercise, probe, seed))
-                entries[_name(exercise, probe)] = encode(images)
-        return AnswerKey(seed, json.loads(json.dumps(entries)))
+    def compute(
+        syllabus: Syllabus,
+        solutions: ModuleType,
+        exercises: Iterable[Exercise],
+        seed: int,
+        clone: Path | None = None,
+    ) -> AnswerKey:
+        """`clone` has what is held out from students. Give it for a hidden key."""
+        entries = {}
+        for exercise, probe in ((e, probe) for e in exercises for probe in e.probes):
+            try:
+                given = exercise.target(exercise.skeleton.package, probe)
+                solved, draw = exercise.target(solutions, probe), draw_for(exercise, probe, seed)
+                entry = probe.key_entry(given, solved, draw, clone)
+                entries[_name(exercise, probe)] = encode(entry)
+            except GradkitError:
+                raise
+            except Exception as error:
+                raise GradkitError(
+                    f'The probe "{probe.label}" of {exercise.id} does not run on the solution. '
+                    f"{syllabus.blame(error, exercise, probe)}"
+                ) from error
+        kept = {name: entry for name, entry in entries.items() if entry is not None}
+        return AnswerKey(seed, json.loads(json.dumps(kept)))
 
     @staticmethod
     def read(path: Path) -> AnswerKey:
-        try:
-            data = json.loads(read_text(path))
-            check_format(data.get("format"), FORMAT, f"The answer key {path}")
+        with stored.opened(path, FORMAT, name=f"The answer key {path}") as data:
             return AnswerKey(int(data["seed"]), dict(data["entries"]))
-        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-            raise GradkitError(
-                f"The answer key {path} could not be read ({error}). Restore it from a backup."
-            ) from error
 
     def to_text(self) -> str:
         """JSON with one probe a line."""
         lines = ",\n".join(f"{json.dumps(k)}: {json.dumps(v)}" for k, v in self.entries.items())
         return f'{{"format": {FORMAT}, "seed": {self.seed}, "entries": {{\n{lines}\n}}}}\n'
 
-    def case(self, exercise: Exercise, probe: Probe) -> Case:
+    def entry(self, syllabus: Syllabus, exercise: Exercise, probe: Probe) -> Any:
+        """None for a probe that keeps nothing."""
         name = _name(exercise, probe)
-        entry = self.entries.get(name) or _public(exercise.unit).entries.get(name)
-        if entry is None:
+        entry = self.entries.get(name) or _public(syllabus, exercise.unit).entries.get(name)
+        if entry is None and probe.keyed:
             raise GradkitError(f"There is no reference output for {name}. Run `gradkit build`.")
-        call, upstreams, expected = decode(entry)
-        value = true_value(exercise, probe, call) if upstreams else None
-        return Case(exercise, probe, call, upstreams, expected, value)
+        return decode(entry)
 
-    def held_out(self, exercise: Exercise, probe: Checkpoint) -> list[Array] | None:
-        images: list[Array] | None = decode(self.entries.get(_name(exercise, probe)))
-        return images
+
+def draw_for(exercise: Exercise, probe: Probe, seed: int, longest: int | None = None) -> Draw:
+    """A stream of its own for each probe, so adding one probe changes no other."""
+    names = (crc32(exercise.id.encode()), crc32(probe.label.encode()))
+    return Draw(np.random.default_rng([seed, *names]), longest)
 
 
 @cache
-def _public(unit: str) -> AnswerKey:
-    path = PUBLIC_FOLDER / f"{unit}.json"
+def _public(syllabus: Syllabus, unit: str) -> AnswerKey:
+    path = syllabus.root / REFERENCE / f"{unit}.json"
     return AnswerKey.read(path) if path.exists() else AnswerKey()
 
 
 def _name(exercise: Exercise, probe: Probe) -> str:
     return f"{exercise.id}/{probe.label}"
-
-
-def _solve(solutions: Path, exercise: Exercise, probe: Probe, seed: int) -> list[Any]:
-    package = import_folder(solutions)
-    draw = Draw(generator(exercise, probe, seed))
-    call, function = probe.draw(draw), target(package, exercise, probe)
-    if not isinstance(probe, Extreme):
-        return [call, [], observe_result(package, function, call)]
-    live = instantiate(package, call)
-    upstreams = draw_upstreams(draw, function(*live.args, **live.kwargs).shape)
-    seen = observe_rule(package, function, call, upstreams)
-    places = sorted((place, i) for i, place in enumerate(seen["parents"]) if place is not None)
-    expected = [np.concatenate([run[i].ravel() for _, i in places]) for run in seen["runs"]]
-    return [call, upstreams, expected]

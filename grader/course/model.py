@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Literal, NamedTuple
+from functools import partial, reduce
+from importlib import import_module
+from types import ModuleType
+from typing import Any, NamedTuple, cast
 
-from .probes import Checkpoint, Extreme, Gradient, Kink, Probe
-
-Kind = Literal["backward", "function", "capstone"]
+from ..judging.observe import Target
+from ..source.skeleton import Skeleton
+from ..source.work import PACKAGE
+from .capstone import Checkpoint
+from .probes import Kind, Probe
 
 
 class Hints(NamedTuple):
@@ -31,6 +37,7 @@ class Exercise:
         capstone: one of its probes is a `Checkpoint`.
         patience: how many times the usual time limit it may take.
         unit: set by the unit that holds it.
+        skeleton: set by the syllabus that loads it.
     """
 
     id: str
@@ -44,13 +51,25 @@ class Exercise:
     capstone: bool = False
     patience: float = 1
     unit: str = ""
+    skeleton: Skeleton = field(default=cast(Skeleton, None), repr=False)
 
     def __post_init__(self) -> None:
+        if problem := self._problem():
+            raise ValueError(f"{self.id}: {problem}")
+
+    def _problem(self) -> str:
+        if not all(isinstance(probe, Probe) for probe in self.probes):
+            return "probes must be a list of probes, such as Gradient or Reference"
         labels = [probe.label for probe in self.probes]
         if labels[:1] != ["plain"] or len(set(labels)) < len(labels):
-            raise ValueError(
-                f"{self.id}: probe labels must differ and start with 'plain': {labels}"
-            )
+            return f"probe labels must differ and start with 'plain': {labels}"
+        if isinstance(self.hints, str) or [type(hint) for hint in self.hints] != [str] * 3:
+            return 'hints must be three texts: Hints("A nudge.", "The shapes.", "The derivation.")'
+        if isinstance(self.needs, str):
+            return f'needs must be a tuple, so write needs=("{self.needs}",)'
+        if not (0 <= self.points <= 1e6 and 0 < self.patience <= 1e3):
+            return "points must be a number from 0 to a million, and patience one above 0"
+        return ""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Exercise) and other.id == self.id
@@ -64,29 +83,41 @@ class Exercise:
 
     @property
     def kind(self) -> Kind:
-        if self.capstone:
-            return "capstone"
-        return "backward" if isinstance(self.probes[0], Gradient | Kink | Extreme) else "function"
+        return "capstone" if self.capstone else self.probes[0].asks_for
 
     @property
     def checkpoint(self) -> Checkpoint | None:
-        return next((probe for probe in self.probes if isinstance(probe, Checkpoint)), None)
+        return next((cast(Checkpoint, p) for p in self.probes if not p.runs_code), None)
 
     @property
     def code_probes(self) -> list[Probe]:
         """The probes that run the student's code."""
-        return [probe for probe in self.probes if not isinstance(probe, Checkpoint)]
+        return [probe for probe in self.probes if probe.runs_code]
 
     @property
     def module(self) -> str:
         return self.file.removesuffix(".py").replace("/", ".")
 
+    def definition_in(self, package: ModuleType) -> Any:
+        """Its function in one copy of the framework."""
+        module = import_module(self.module.replace(PACKAGE, package.__name__, 1))
+        return reduce(getattr, self.symbol.split("."), module)
+
+    def target(self, package: ModuleType, probe: Probe) -> Target:
+        function = partial(probe.run, package) if probe.run else self.definition_in(package)
+        return Target(package, function)
+
+
+def unit_id(name: str) -> str:
+    """The number of "01_arithmetic". A name that does not start with a digit is its own id."""
+    return name.partition("_")[0] if re.match(r"\d", name) else name
+
 
 class Unit:
-    """A lesson's exercises. `name` is the notebook's, such as "01_arithmetic"."""
+    """A lesson's exercises. `name` is that of its folder and notebook, such as "strides"."""
 
     def __init__(self, name: str, title: str, exercises: Sequence[Exercise]) -> None:
-        self.id = name.partition("_")[0]
+        self.id = unit_id(name)
         self.name = name
         self.title = title
         self.exercises = tuple(replace(exercise, unit=self.id) for exercise in exercises)

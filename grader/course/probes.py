@@ -1,23 +1,28 @@
-"""The kinds of probe. Each is a labelled case, and its kind says what judges the result."""
+"""The kinds of probe. A kind draws its own inputs, says what to observe, and judges it."""
+
+from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, ClassVar, Literal
 
-from .inputs import Call, Draw, call
+from ..judging.cases import Case, kink_case, smooth_case, solved_case
+from ..judging.failure import Failure, Mistake
+from ..judging.numerical import NearKink
+from ..judging.observe import Target, observe_result, observe_rule
+from ..judging.outputs import judge_reference
+from ..judging.rules import judge_rule
+from .inputs import Array, Call, Draw
 
+__all__ = ["Extreme", "Gradient", "Kink", "Mistake", "Probe", "Property", "Reference"]
 
-class Mistake(Exception):
-    """What is wrong with an answer, in a sentence for the student, and its diagnosis code."""
-
-    def __init__(self, message: str, code: str = "value") -> None:
-        super().__init__(message)
-        self.code = code
+Kind = Literal["backward", "function", "capstone"]
 
 
 @dataclass(frozen=True)
 class Probe:
-    """One labelled case.
+    """One labelled case. This plain kind passes unless its `run` raises `Mistake`.
 
     Attributes:
         label: a few words, such as "broadcast". An exercise's first probe is "plain".
@@ -36,30 +41,104 @@ class Probe:
     until: str = ""
     advice: str = ""
 
+    # What an exercise that starts with this kind asks for.
+    asks_for: ClassVar[Kind] = "function"
+    # Its case needs the solutions, so it is made once and kept in the answer key.
+    keyed: ClassVar[bool] = False
+    # A failure is tried again on tiny inputs, for an example that can be read.
+    shrinks: ClassVar[bool] = False
+    # Its inputs are clear of kinks, so they can be moved a little.
+    smooth: ClassVar[bool] = False
+    # It runs the student's code. A kind that does not is a `Checkpoint`.
+    runs_code: ClassVar[bool] = True
+
+    def case(self, target: Target, draw: Draw) -> Case:
+        """Inputs and truth. `target` is in the solutions if this is keyed, else in the skeleton."""
+        return Case(target, self.draw(draw))
+
+    def observe(self, target: Target, call: Call, upstreams: list[Array]) -> Any:
+        """What the student's code does, as plain values. This alone runs in the worker."""
+        return observe_result(target.package, target.function, call)
+
+    def judge(self, case: Case, seen: Any) -> Failure | None:
+        """What is wrong with what was observed, if anything. It may raise `Mistake` instead."""
+        return None
+
+    def key_entry(self, given: Target, solved: Target, draw: Draw, clone: Path | None) -> Any:
+        """What the answer key keeps, or None. `clone` is given when the key is a hidden one."""
+        return self.case(solved, draw).entry(with_forward=False) if self.keyed else None
+
 
 @dataclass(frozen=True)
-class Gradient(Probe):
-    """An op's rule, judged by central differences of the untouched forward pass.
+class RuleProbe(Probe):
+    """What the probes of an op's backward rule share.
 
-    The op must return one node whose parents include every `Wrt`. Inputs that happen to fall
-    near a kink or a tie are drawn again.
+    The op must return one node whose parents include every `Wrt`. If the student writes its
+    forward pass too, the truth comes from the solution's, and is kept in the answer key.
     """
 
+    asks_for: ClassVar[Kind] = "backward"
+
+    def observe(self, target: Target, call: Call, upstreams: list[Array]) -> Any:
+        return observe_rule(target.package, target.function, call, upstreams)
+
+    def judge(self, case: Case, seen: Any) -> Failure | None:
+        return judge_rule(case, seen)
+
+    def key_entry(self, given: Target, solved: Target, draw: Draw, clone: Path | None) -> Any:
+        try:
+            given.value(self.draw(draw.copy()))
+        except NotImplementedError:
+            return self.case(solved, draw).entry(with_forward=True)
+        return super().key_entry(given, solved, draw, clone)
+
 
 @dataclass(frozen=True)
-class Kink(Probe):
+class Gradient(RuleProbe):
+    """An op's rule, judged by central differences of the true forward pass.
+
+    Inputs that happen to fall near a kink or a tie are drawn again.
+    """
+
+    shrinks: ClassVar[bool] = True
+    smooth: ClassVar[bool] = True
+
+    def case(self, target: Target, draw: Draw) -> Case:
+        for _ in range(30):
+            try:
+                return smooth_case(target, self.draw(draw), draw)
+            except NearKink:
+                continue
+        raise NearKink("every draw is on a kink or not finite: draw others, or use Kink or Extreme")
+
+
+@dataclass(frozen=True)
+class Kink(RuleProbe):
     """An op's rule exactly on a kink or a tie, where any valid subgradient passes.
 
     Each output must be locally convex or concave in the inputs, as with max, abs and clip.
     """
 
+    shrinks: ClassVar[bool] = True
+
+    def case(self, target: Target, draw: Draw) -> Case:
+        return kink_case(target, self.draw(draw), draw)
+
 
 @dataclass(frozen=True, kw_only=True)
-class Extreme(Probe):
+class Extreme(RuleProbe):
     """An op's rule where differences fail, judged by the reference's gradients."""
 
     rtol: float = 1e-5
     atol: float = 1e-7
+
+    keyed: ClassVar[bool] = True
+
+    def case(self, target: Target, draw: Draw) -> Case:
+        return solved_case(target, self.draw(draw), draw)
+
+    def judge(self, case: Case, seen: Any) -> Failure | None:
+        return judge_rule(case, seen, self.rtol, self.atol)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +152,15 @@ class Reference(Probe):
     rtol: float = 1e-6
     atol: float = 1e-9
 
+    keyed: ClassVar[bool] = True
+
+    def case(self, target: Target, draw: Draw) -> Case:
+        call = self.draw(draw)
+        return Case(target, call, expected=self.observe(target, call, []))
+
+    def judge(self, case: Case, seen: Any) -> Failure | None:
+        return judge_reference(case, seen, self.rtol, self.atol)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Property(Probe):
@@ -81,22 +169,10 @@ class Property(Probe):
     `holds(result, *args, **kwargs)` runs in the checker and raises `Mistake` if it is wrong.
     """
 
-    holds: Callable[..., None]
+    holds: Callable[..., Any]
 
-
-@dataclass(frozen=True)
-class Checkpoint(Probe):
-    """The capstone's trained weights, judged by their accuracy on test images. It has no inputs.
-
-    Attributes:
-        worst, overall: the accuracies that earn full credit. Below them, the credit falls in a
-            straight line to nothing at chance.
-        share: the part of the points that the checkpoint earns alone. The other probes divide
-            the rest, and the credit scales both parts.
-    """
-
-    draw: Callable[[Draw], Call] = lambda r: call()
-    _: KW_ONLY
-    worst: float
-    overall: float
-    share: float
+    def judge(self, case: Case, seen: Any) -> Failure | None:
+        verdict = self.holds(seen, *case.call.args, **case.call.kwargs)
+        if verdict is not None and not verdict:
+            return Failure("Your result lacks a property that the docstring promises.", "value")
+        return None

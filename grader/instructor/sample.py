@@ -5,16 +5,16 @@ import random
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..course import Exercise, find_unit
+from ..course import Exercise
 from ..errors import GradkitError
-from ..files import read_text, write_atomic
+from ..files import write_atomic
 from ..running.checker import Checker
 from ..running.process import Limits, Worker
 from ..source.answers import find_definition, with_definitions
 from ..source.cells import answer_in
 from ..source.work import Work
-from ..template import NOTEBOOKS
-from .building.clone import Clone
+from .building.generate import lesson_files, public_key
+from .building.sources import Sources
 from .mutating import trials
 
 Definitions = Mapping[str, str]
@@ -22,31 +22,37 @@ Definitions = Mapping[str, str]
 _MISTAKES_EACH = 3
 
 
-def write_class(clone: Clone, exercises: Sequence[Exercise], folder: Path, size: int) -> None:
+def write_class(sources: Sources, exercises: Sequence[Exercise], folder: Path, size: int) -> None:
     """Write `submissions/` and `roster.csv`. One upload is cut short, and one never arrives."""
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise GradkitError(f"{folder} exists already. Name a new folder with --out.")
     rng = random.Random(0)
-    solved, stubs = clone.skeleton_sources([e.id for e in exercises]), clone.skeleton_sources()
+    solved, stubs = sources.skeleton_sources([e.id for e in exercises]), sources.skeleton_sources()
     right = {e.id: find_definition(solved[e.file], e.symbol) or "" for e in exercises}
     with Worker(Limits(seconds=1)) as worker:
-        wrong = {e.id: _mistakes(clone, e, worker, rng) for e in exercises}
+        wrong = {e.id: _mistakes(sources, e, worker, rng) for e in exercises}
+    lessons = lesson_files(sources, sources.syllabus.select_units(e.id for e in exercises))
     students = [f"s{number:03}" for number in range(1, size + 1)]
     for i, student in enumerate(students[:-2]):
         answers, place = _answers(right, wrong, rng), folder / "submissions" / student
-        files = _notebooks(exercises, answers) if i % 4 == 3 else with_definitions(stubs, answers)
+        by_slot = {sources.frozen.exercise(name): code for name, code in answers.items()}
+        files = _notebooks(lessons, answers) if i % 4 == 3 else with_definitions(stubs, by_slot)
         for name, text in files.items():
             write_atomic(place / name, text)
     write_atomic(folder / "submissions" / f"{students[-2]}.zip", b"PK\x03\x04")
     write_atomic(folder / "roster.csv", "\n".join(["student", *students, ""]))
 
 
-def _mistakes(clone: Clone, exercise: Exercise, worker: Worker, rng: random.Random) -> list[str]:
+def _mistakes(
+    sources: Sources, exercise: Exercise, worker: Worker, rng: random.Random
+) -> list[str]:
     """A few mutants that run and are wrong, as most real mistakes are."""
-    checker, sources, found = Checker(limits=worker.limits), clone.solved_sources(), []
-    planned = trials.plan(clone, [exercise])
+    checker, found = Checker(sources.frozen, public_key(sources), limits=worker.limits), []
+    planned = trials.plan(sources, [exercise])
     for _, mutant in rng.sample(planned, len(planned)):
-        report = checker.check(Work(sources | {exercise.file: mutant.text}), [exercise], worker)
+        report = checker.check(
+            Work(sources.marked | {exercise.file: mutant.text}), [exercise], worker
+        )
         if report.exercises[0].status == "failed":
             found.append(find_definition(mutant.text, exercise.symbol) or "")
         if len(found) == _MISTAKES_EACH:
@@ -62,13 +68,13 @@ def _answers(right: Definitions, wrong: Mapping[str, list[str]], rng: random.Ran
     return {n: slips.get(n, right[n]) if rng.random() > care else right[n] for n in reached}
 
 
-def _notebooks(exercises: Sequence[Exercise], answers: Definitions) -> dict[str, str]:
+def _notebooks(lessons: Mapping[str, bytes], answers: Definitions) -> dict[str, str]:
     """For a student who hands in only the notebooks."""
     files = {}
-    for name in dict.fromkeys(find_unit(exercise.unit).notebook for exercise in exercises):
-        notebook = json.loads(read_text(NOTEBOOKS / name))
+    for name in (name for name in lessons if name.endswith(".ipynb")):
+        notebook = json.loads(lessons[name])
         for cell in notebook["cells"]:
-            if (found := answer_in(cell)) and found[0].id in answers:
-                cell["source"] = f"%%exercise {found[0].id}\n{answers[found[0].id]}"
+            if (found := answer_in(cell)) and found[0] in answers:
+                cell["source"] = f"%%exercise {found[0]}\n{answers[found[0]]}"
         files[name] = json.dumps(notebook, indent=1)
     return files

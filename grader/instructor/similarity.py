@@ -8,7 +8,6 @@ from ..course.assignment import Assignment
 from ..errors import GradkitError
 from ..files import write_atomic
 from ..source.answers import is_answered, read_answer
-from ..source.work import skeleton_text
 from .grading.store import file_stem
 from .intake import Handin, Submission, read_submission
 from .written.questions import Question
@@ -23,7 +22,7 @@ def export_answers(
             f"{out} is in use, and old files would be compared too. Name a new folder."
         )
     exercises = assignment.exercises()
-    stubs = {exercise.file: skeleton_text(exercise.file) for exercise in exercises}
+    stubs = {exercise.file: exercise.skeleton.text(exercise.file) for exercise in exercises}
     write_atomic(out / "given" / "given.py", _code(stubs, exercises))
     for handin in handins:
         submission = read_submission(handin, assignment)

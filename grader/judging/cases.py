@@ -6,16 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
-from zlib import crc32
 
 import numpy as np
 
-from ..course import Call, Draw, Exercise, Gradient, Kink, Probe, Wrt
-from ..course.inputs import Array
-from ..course.packages import pristine
-from .codec import encode
+from .inputs import Array, Call, Draw, Wrt
 from .numerical import H, NearKink, jacobian, slope_range
-from .observe import argument_names, instantiate, target
+from .observe import Target, argument_names, instantiate, observe_rule
 
 # The third upstream gradient mixes the first two, which tests linearity. It is large, and its
 # result is scaled back, so that a rule that clips is caught too.
@@ -24,38 +20,44 @@ MIX = (64.0, -128.0)
 
 @dataclass(frozen=True)
 class Case:
-    """Inputs and truth. Only `request` goes to the worker.
+    """Inputs and truth. Only `call` and `upstreams` go to the worker.
 
     Attributes:
+        target: the skeleton's version of what is called.
         upstreams: for an op, the gradients that its rule is called with.
         expected: the reference's result. For an op: per upstream, the flat gradient of all `Wrt`s.
         value: an op's true output.
         jacobian: (outputs, inputs), where differences give it.
         slopes: at a kink, (directions, least, greatest): see `slope_range`.
+        forward_is_given: if not, the student writes the op's forward pass, and `target` has none.
+        measured: for each input, how many elements the truth is known for, if not all.
     """
 
-    exercise: Exercise
-    probe: Probe
+    target: Target
     call: Call
     upstreams: list[Array] = field(default_factory=list)
     expected: Any = None
     value: Array | None = None
     jacobian: Array | None = None
     slopes: tuple[Array, Array, Array] | None = None
+    forward_is_given: bool = True
+    measured: tuple[int, ...] = ()
 
-    @cached_property
-    def request(self) -> dict[str, Any]:
-        return {
-            "do": "probe",
-            "exercise": self.exercise.id,
-            "probe": self.probe.label,
-            "call": encode(self.call),
-            "upstreams": encode(self.upstreams),
-        }
+    def entry(self, with_forward: bool) -> list[Any]:
+        """What an answer key keeps. `with_forward` is for a skeleton that has no forward pass."""
+        forward = {"value": self.value, "jacobian": self.jacobian, "slopes": self.slopes}
+        return [self.call, self.upstreams, self.expected, *[forward] * with_forward]
+
+    @staticmethod
+    def from_entry(target: Target, entry: list[Any]) -> Case:
+        call, upstreams, expected, *forward = entry
+        if forward:
+            return Case(target, call, upstreams, expected, forward_is_given=False, **forward[0])
+        return Case(target, call, upstreams, expected, target.value(call) if upstreams else None)
 
     @cached_property
     def arguments(self) -> list[tuple[str, Any]]:
-        return argument_names(target(pristine(), self.exercise, self.probe), self.call)
+        return argument_names(self.target.function, self.call)
 
     @cached_property
     def inputs(self) -> list[tuple[str, Array]]:
@@ -65,35 +67,17 @@ class Case:
     @cached_property
     def is_elementwise(self) -> bool:
         """Whether the op has one input, each element of which moves its own output alone."""
+        if not self.forward_is_given:
+            return False
         if self.value is None or [x.shape for _, x in self.inputs] != [self.value.shape]:
             return False
-        forward, x = _flat_forward(self.exercise, self.probe, self.call)
+        forward, x = _flat_forward(self.target, self.call)
         y = self.value.ravel()
         # A neighbour's value is sure to lie in the op's domain. A mere copy has no curve to show.
         return not np.array_equal(x, y) and all(
             np.array_equal(forward(np.where(own, np.roll(x, 1), x)).ravel()[~own], y[~own])
             for own in np.eye(x.size, dtype=bool)
         )
-
-
-def generator(exercise: Exercise, probe: Probe, seed: int) -> np.random.Generator:
-    """A stream of its own for each probe, so adding one probe changes no other."""
-    return np.random.default_rng([seed, crc32(exercise.id.encode()), crc32(probe.label.encode())])
-
-
-def draw_case(exercise: Exercise, probe: Probe, seed: int, longest: int | None = None) -> Case:
-    """A case for any probe that needs no answer key."""
-    draw = Draw(generator(exercise, probe, seed), longest)
-    if isinstance(probe, Kink):
-        return _kink_case(exercise, probe, draw)
-    if not isinstance(probe, Gradient):
-        return Case(exercise, probe, probe.draw(draw))
-    for _ in range(30):
-        try:
-            return _smooth_case(exercise, probe, draw)
-        except NearKink:
-            continue
-    raise NearKink(f"{exercise.id}, probe '{probe.label}': every draw is on a kink or not finite")
 
 
 def draw_upstreams(draw: Draw, shape: tuple[int, ...]) -> list[Array]:
@@ -104,40 +88,46 @@ def draw_upstreams(draw: Draw, shape: tuple[int, ...]) -> list[Array]:
     return [first, second, np.asarray(MIX[0] * first + MIX[1] * second)]
 
 
-def true_value(exercise: Exercise, probe: Probe, call: Call) -> Array:
-    forward, x = _flat_forward(exercise, probe, call)
-    return forward(x)
-
-
 def jacobian_beside_kink(case: Case) -> Array | None:
     """The Jacobian once a nudge has broken every tie; None if it is too curved to measure."""
-    forward, x = _flat_forward(case.exercise, case.probe, case.call)
+    if not case.forward_is_given:
+        return None
+    forward, x = _flat_forward(case.target, case.call)
     try:
         return jacobian(lambda x: forward(x).ravel(), x + 4 * H * np.arange(x.size, 0, -1))
     except NearKink:
         return None
 
 
-def _smooth_case(exercise: Exercise, probe: Probe, draw: Draw) -> Case:
-    call = probe.draw(draw)
-    forward, x = _flat_forward(exercise, probe, call)
+def smooth_case(target: Target, call: Call, draw: Draw) -> Case:
+    """Raises `NearKink` if differences mean nothing at these inputs."""
+    forward, x = _flat_forward(target, call)
     value = forward(x)
     matrix = jacobian(lambda x: forward(x).ravel(), x)
     upstreams = _upstreams_for(draw, value)
     expected = [g.ravel() @ matrix for g in upstreams]
-    return Case(exercise, probe, call, upstreams, expected, value, jacobian=matrix)
+    return Case(target, call, upstreams, expected, value, jacobian=matrix)
 
 
-def _kink_case(exercise: Exercise, probe: Probe, draw: Draw) -> Case:
+def solved_case(target: Target, call: Call, draw: Draw) -> Case:
+    """The truth is whatever the rule of `target` gives."""
+    value = target.value(call)
+    upstreams = draw_upstreams(draw, value.shape)
+    seen = observe_rule(target.package, target.function, call, upstreams)
+    places = sorted((place, i) for i, place in enumerate(seen["parents"]) if place is not None)
+    expected = [np.concatenate([run[i].ravel() for _, i in places]) for run in seen["runs"]]
+    return Case(target, call, upstreams, expected, value)
+
+
+def kink_case(target: Target, call: Call, draw: Draw) -> Case:
     """After the usual upstreams come one-hot ones, which read off the student's Jacobian."""
-    call = probe.draw(draw)
-    forward, x = _flat_forward(exercise, probe, call)
+    forward, x = _flat_forward(target, call)
     value = forward(x)
     directions = np.vstack([np.eye(x.size), np.ones(x.size), draw.rng.normal(size=(8, x.size))])
     slopes = (directions, *slope_range(lambda x: forward(x).ravel(), x, directions))
     one_hots = [row.reshape(value.shape) for row in np.eye(value.size)]
     upstreams = _upstreams_for(draw, value) + one_hots
-    return Case(exercise, probe, call, upstreams, value=value, slopes=slopes)
+    return Case(target, call, upstreams, value=value, slopes=slopes)
 
 
 def _upstreams_for(draw: Draw, value: Array) -> list[Array]:
@@ -146,13 +136,12 @@ def _upstreams_for(draw: Draw, value: Array) -> list[Array]:
     return draw_upstreams(Draw(draw.rng, longest), value.shape)
 
 
-def _flat_forward(
-    exercise: Exercise, probe: Probe, call: Call
-) -> tuple[Callable[[Array], Array], Array]:
-    """The skeleton's forward pass as a function of all `Wrt`s laid end to end, and that vector."""
-    package = pristine()
-    function = target(package, exercise, probe)
+def _flat_forward(target: Target, call: Call) -> tuple[Callable[[Array], Array], Array]:
+    """The forward pass as a function of all `Wrt`s laid end to end, and that vector."""
+    package, function = target.package, target.function
     arrays = [leaf.data for leaf in call.leaves() if isinstance(leaf, Wrt)]
+    if not arrays:
+        raise ValueError("it differentiates nothing: draw an input with r.tensor or Wrt")
 
     def forward(x: Array) -> Array:
         live = instantiate(package, call, requires_grad=False)

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..course import Mistake
-from ..course.inputs import Array
 from ..source.work import CHECKPOINT
 from .codec import NUMERIC
+from .failure import Mistake
+from .inputs import Array
 
 FORMAT = 1
 LARGEST = 4 << 20  # Bytes, packed or not. A sound checkpoint has about 120,000.

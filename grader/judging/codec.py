@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..course import Call, Wrt
+from .inputs import Call, Wrt
 
 NUMERIC = "biuf"
 

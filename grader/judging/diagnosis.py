@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..course.inputs import Array
-from .failure import number, position
+from .failure import Failure, number, position
+from .inputs import Array
 
 # The diagnoses in order of precedence, each with the level of hint that helps most.
 HINT_FOR = {
@@ -34,6 +34,7 @@ class Comparison:
     Attributes:
         name: what they are, to open a sentence: "Your gradient for b".
         constants: numbers that a wrong factor might be, each with its name.
+        measured: how many of the elements were measured, if only a sample was.
     """
 
     name: str
@@ -42,6 +43,7 @@ class Comparison:
     rtol: float
     atol: float
     constants: Sequence[tuple[str, float]] = field(default_factory=tuple)
+    measured: int = 0
 
     def wrong(self, other: Array | None = None) -> Array:
         """Where yours differs from the truth, or from `other`."""
@@ -55,24 +57,27 @@ class Comparison:
         return not self.wrong(other).any()
 
 
-def diagnose(c: Comparison) -> tuple[str, str]:
-    """The code and cause for arrays that differ, from those that need only the two arrays."""
+def diagnose(c: Comparison) -> Failure:
+    """For arrays that differ: the best of the diagnoses that need only the two arrays."""
     bad = ~np.isfinite(c.yours) & np.isfinite(c.true)
     if bad.any():
         index = tuple(np.argwhere(bad)[0])
         what = "NaN" if np.isnan(c.yours[index]) else "infinite"
-        return "non-finite", (
+        cause = (
             f"{c.name} is {what}{_at(index)}, where the true value is {number(c.true[index])}. "
             "Look for a step that overflows, or that divides by zero."
         )
+        return Failure(cause, "non-finite")
     if np.abs(c.yours).max() <= 1e-11 * np.abs(c.true).max():
-        return "zero", f"{c.name} is zero{' everywhere' * (c.true.size > 1)}, and should not be."
+        where = " everywhere" * (c.true.size > 1)
+        return Failure(f"{c.name} is zero{where}, and should not be.", "zero")
     if c.equals(-c.true):
-        return "sign", f"{c.name} has the wrong sign: it is the negative of the true one."
+        return Failure(f"{c.name} has the wrong sign: it is the negative of the true one.", "sign")
     if (factor := _common_factor(c)) is not None:
-        named = _name_factor(factor, c.constants)
-        return "scale", f"{c.name} is {number(factor, 6)} times the true one throughout.{named}"
-    return "value", worst_element(c)
+        source, named = _name_factor(factor, c.constants)
+        cause = f"{c.name} is {number(factor, 6)} times the true one throughout.{named}"
+        return Failure(cause, "scale", trait=(c.name, number(factor, 6), source))
+    return Failure(worst_element(c), "value")
 
 
 def worst_element(c: Comparison) -> str:
@@ -84,7 +89,8 @@ def worst_element(c: Comparison) -> str:
     pair = f"{number(yours, digits)}, where the true value is {number(true, digits)}."
     if wrong.size == 1:
         return f"{c.name} is {pair}"
-    count = f"{wrong.sum()} of its {wrong.size} elements"
+    among = f"the {c.measured} elements measured" if c.measured else f"its {wrong.size} elements"
+    count = f"{wrong.sum()} of {among}"
     return f"{c.name} is wrong in {count}. The worst{_at(index)} is {pair}"
 
 
@@ -117,7 +123,8 @@ def _common_factor(c: Comparison) -> float | None:
     return factor if rescaled.equals(c.true) else None
 
 
-def _name_factor(factor: float, constants: Sequence[tuple[str, float]]) -> str:
+def _name_factor(factor: float, constants: Sequence[tuple[str, float]]) -> tuple[str | None, str]:
+    """The constant that explains the factor, if one does, and a sentence on it."""
     sign = ", and its sign is wrong too" if factor < 0 else ""
     for name, value in constants:
         if abs(value) in (0, 1):
@@ -125,7 +132,7 @@ def _name_factor(factor: float, constants: Sequence[tuple[str, float]]) -> str:
         n = f"{number(abs(value), 6)}"
         source = f", where {n} is {name}" if name else ""
         if abs(abs(factor / value) - 1) < 1e-4:
-            return f" That is a factor of {n} too much{source}{sign}."
+            return name, f" That is a factor of {n} too much{source}{sign}."
         if abs(abs(factor * value) - 1) < 1e-4:
-            return f" That is 1/{n}{source}{sign}."
-    return ""
+            return name, f" That is 1/{n}{source}{sign}."
+    return None, ""

@@ -1,16 +1,24 @@
 """One probe's failure, and the way its example is laid out."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..course import Wrt
+from .inputs import Wrt
 from .results import Evidence, Status
 
 _LARGEST_SHOWN = 36
 _MOST_ROWS = 12
+
+
+class Mistake(Exception):
+    """What is wrong with an answer, in a sentence for the student, and its diagnosis code."""
+
+    def __init__(self, message: str, code: str = "value") -> None:
+        super().__init__(message)
+        self.code = code
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,11 @@ class Failure:
         detail: an example or a traceback, in lines.
         where: the file and line that raised.
         origin: the function whose stub was reached.
+        trait: what tells this mistake from others with its code, whatever the size of the inputs.
+        hint: the level of hint that fits, where the code does not say.
+        undefined: the name that a NameError missed.
+        probe_error: an exception that came from the probe's own code, with its file and line.
+        is_probes_fault: no answer could be to blame for that exception.
     """
 
     cause: str
@@ -32,6 +45,11 @@ class Failure:
     evidence: Evidence | None = None
     where: tuple[str, int] | None = None
     origin: str | None = None
+    trait: Hashable = None
+    hint: int = 1
+    undefined: str | None = None
+    probe_error: str | None = None
+    is_probes_fault: bool = False
 
 
 def table(rows: Iterable[tuple[str, Any]]) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..course.inputs import Array
+from .inputs import Array
 
 # From one flat vector to another.
 Function = Callable[[Array], Array]

@@ -5,26 +5,29 @@ The worker does this with the student's package, and the answer key with the sol
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial, reduce
-from importlib import import_module
+from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from ..course import Call, Exercise, Mistake, Probe, Wrt
-from ..course.inputs import Array
 from .codec import NUMERIC
+from .failure import Mistake
+from .inputs import Array, Call, Wrt
 
 
-def find_symbol(package: ModuleType, exercise: Exercise) -> Any:
-    module = import_module(exercise.module.replace("autograd", package.__name__, 1))
-    return reduce(getattr, exercise.symbol.split("."), module)
+@dataclass(frozen=True)
+class Target:
+    """What a probe's arguments are passed to, in one copy of the framework."""
 
+    package: ModuleType
+    function: Callable[..., Any]
 
-def target(package: ModuleType, exercise: Exercise, probe: Probe) -> Callable[..., Any]:
-    """What the probe's arguments are passed to."""
-    return partial(probe.run, package) if probe.run else find_symbol(package, exercise)
+    def value(self, call: Call) -> Array:
+        """An op's forward pass."""
+        live = instantiate(self.package, call, requires_grad=False)
+        with np.errstate(all="ignore"):
+            return np.array(self.function(*live.args, **live.kwargs).data)
 
 
 def argument_names(function: Callable[..., Any], call: Call) -> list[tuple[str, Any]]:
@@ -93,7 +96,7 @@ def observe_rule(
     rule = getattr(out.grad_fn, "rule", out.grad_fn)
     if code := getattr(rule, "__code__", None):
         seen["rule"] = [code.co_filename, code.co_firstlineno]
-    if out.data.shape == upstreams[0].shape:
+    if out.data.shape == upstreams[0].shape and -1 not in seen["parents"]:
         constants = [leaf for leaf in live.leaves() if isinstance(leaf, np.ndarray)]
         seen |= _run_rule(rule, upstreams, leaves, out, constants)
     return seen

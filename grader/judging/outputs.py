@@ -1,4 +1,4 @@
-"""Judging what a function returned: against the reference's result, or by a property."""
+"""Judging what a function returned against the reference's result."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,33 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from ..course import Mistake, Property, Reference
-from ..course.inputs import Array
 from .cases import Case
 from .codec import NUMERIC
 from .diagnosis import Comparison, diagnose, named_constants
 from .failure import Failure, show, table
+from .inputs import Array
 from .results import Evidence
 
 Path = tuple[str, ...]
 
 
-def judge_property(case: Case, result: Any) -> Failure | None:
-    assert isinstance(case.probe, Property)
-    try:
-        case.probe.holds(result, *case.call.args, **case.call.kwargs)
-    except Mistake as mistake:
-        return Failure(str(mistake), mistake.code)
-    except (TypeError, ValueError, LookupError, AttributeError):
-        cause = f"Your result does not have the form that the docstring describes: {show(result)}"
-        return Failure(cause, "shape")
-    return None
-
-
-def judge_reference(case: Case, result: Any) -> Failure | None:
+def judge_reference(case: Case, result: Any, rtol: float, atol: float) -> Failure | None:
     for path, yours, true in _pairs(result, case.expected, ()):
         name = f"Your result for {', '.join(path)}" if path else "Your result"
-        if failure := _compare(case, name, yours, true):
+        if failure := _compare(case, name, yours, true, rtol, atol):
             if failure.evidence and isinstance(result, dict) and isinstance(case.expected, dict):
                 evidence = replace(failure.evidence, history=(result, case.expected))
                 failure = replace(failure, evidence=evidence)
@@ -64,24 +51,25 @@ def _numbers(value: Any) -> Array | None:
     return array.astype(np.float64) if array.dtype.kind in NUMERIC else None
 
 
-def _compare(case: Case, name: str, yours: Any, true: Any) -> Failure | None:
-    assert isinstance(case.probe, Reference)
+def _compare(
+    case: Case, name: str, yours: Any, true: Any, rtol: float, atol: float
+) -> Failure | None:
     mine, right = _numbers(yours), _numbers(true)
     if mine is None or right is None:
         return _compare_others(name, yours, true)
     evidence = Evidence(name.removeprefix("Your "), mine, right)
     if mine.shape != right.shape:
-        code, cause = "shape", f"{name} has shape {mine.shape}, but should have {right.shape}."
+        found = Failure(f"{name} has shape {mine.shape}, but should have {right.shape}.", "shape")
     else:
-        c = Comparison(name, mine, right, case.probe.rtol, case.probe.atol)
+        c = Comparison(name, mine, right, rtol, atol)
         if not c.wrong().any():
             return None
         evidence = replace(evidence, wrong=c.wrong())
         shapes = [(n, v.shape) for n, v in case.arguments if isinstance(v, np.ndarray)]
         constants = named_constants(case.arguments, [*shapes, ("the result", right.shape)])
-        code, cause = diagnose(replace(c, constants=constants))
+        found = diagnose(replace(c, constants=constants))
     detail = table([*case.arguments, ("yours", mine), ("true", right)])
-    return Failure(cause, code, detail, evidence=evidence)
+    return replace(found, detail=detail, evidence=evidence)
 
 
 def _compare_others(name: str, yours: Any, true: Any) -> Failure | None:

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, Literal
 
 from .. import __version__
-from ..errors import check_format
 
 if TYPE_CHECKING:
-    from ..course.inputs import Array
+    from .inputs import Array
 
 FORMAT = 1
 
@@ -66,6 +65,10 @@ class Verdict:
         probes: whether each probe passed, by label. Those that never ran are left out.
         hint: the level of hint, 1 to 3, that best fits what was seen.
         output: the start of what the student's code printed.
+        evidence: this and the fields after it are not stored.
+        probe_count, extra: how many probes the exercise has, and whether it is optional.
+        undefined, probe_error: as in `Failure`.
+        reached: the function whose stub stopped it.
     """
 
     id: str
@@ -83,6 +86,11 @@ class Verdict:
     hint: int | None = None
     output: str = ""
     evidence: Evidence | None = field(default=None, repr=False, compare=False)
+    probe_count: int = field(default=0, compare=False)
+    extra: bool = field(default=False, compare=False)
+    undefined: str | None = field(default=None, compare=False)
+    probe_error: str | None = field(default=None, compare=False)
+    reached: str | None = field(default=None, compare=False)
 
     @property
     def passed(self) -> bool:
@@ -96,7 +104,7 @@ class Verdict:
         return Verdict(**{name: data[name] for name in _STORED if name in data})
 
 
-_STORED = [entry.name for entry in fields(Verdict) if entry.name != "evidence"]
+_STORED = [entry.name for entry in fields(Verdict) if entry.compare]
 
 
 @dataclass(frozen=True)
@@ -106,12 +114,14 @@ class Report:
     Attributes:
         notes: what was forgiven in order to load the student's package.
         review: reasons for a person to look before the score is trusted.
+        about: for each of those reasons that concerns one exercise, its id.
     """
 
     seed: int
     exercises: list[Verdict]
     notes: list[str] = field(default_factory=list)
     review: list[str] = field(default_factory=list)
+    about: dict[str, str] = field(default_factory=dict)
 
     @property
     def score(self) -> float:
@@ -139,6 +149,5 @@ class Report:
 
     @staticmethod
     def from_json(data: dict[str, Any]) -> Report:
-        check_format(data.get("format"), FORMAT, "This result")
         verdicts = [Verdict.from_json(entry) for entry in data["exercises"]]
         return Report(data["seed"], verdicts, data.get("notes", []), data.get("review", []))

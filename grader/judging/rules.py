@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..course import Extreme
-from ..course.inputs import Array
-from .axes import explain_shape
+from .axes import find_misfit
 from .cases import MIX, Case, jacobian_beside_kink
 from .diagnosis import CODES, Comparison, diagnose, named_constants, worst_element
 from .failure import Failure, number, position, table
+from .inputs import Array
 from .numerical import ATOL, RTOL
 from .results import Evidence
 
@@ -18,15 +17,20 @@ from .results import Evidence
 Runs = list[list[Array]]
 
 _SLOPE_TOLERANCE = 1e-4
+_FORWARD_TOLERANCE = 1e-7, 1e-9
 
 
-def judge_rule(case: Case, seen: dict[str, Any]) -> Failure | None:
+def judge_rule(
+    case: Case, seen: dict[str, Any], rtol: float = RTOL, atol: float = ATOL
+) -> Failure | None:
     if failure := judge_form(case, seen):
         return failure
     runs = [by_input(case, seen["parents"], run) for run in seen["runs"]]
     if len(runs) != len(case.upstreams):
         raise ValueError("the worker left out a run")
-    return _subgradient(case, runs) if case.slopes else _values(case, runs, case.expected)
+    return (
+        _subgradient(case, runs) if case.slopes else _values(case, runs, case.expected, rtol, atol)
+    )
 
 
 def judge_form(case: Case, seen: dict[str, Any]) -> Failure | None:
@@ -36,16 +40,42 @@ def judge_form(case: Case, seen: dict[str, Any]) -> Failure | None:
     )
 
 
+def _own_forward(case: Case, seen: dict[str, Any]) -> Failure | None:
+    """For an exercise that asks for the forward pass too."""
+    assert case.value is not None
+    name, value, true = "Your forward pass's result", seen["value"], case.value
+    if value is None or not _has_its_inputs_as_parents(case, seen):
+        cause = (
+            "Your forward pass should return one node, `Tensor.from_op(value, parents, backward)`, "
+            "whose parents are the op's own inputs. Compute the value in NumPy, from `.data`."
+        )
+        return Failure(cause, "value")
+    c = Comparison(name, value, true, *_FORWARD_TOLERANCE)
+    if value.shape != true.shape:
+        found = Failure(f"{name} has shape {value.shape}, but should have {true.shape}.", "shape")
+    elif c.wrong().any():
+        found = diagnose(c)
+    else:
+        return None
+    return replace(found, detail=table([*case.arguments, ("yours", value), ("true", true)]))
+
+
+def _has_its_inputs_as_parents(case: Case, seen: dict[str, Any]) -> bool:
+    return set(seen["parents"]) - {None} == set(range(len(case.inputs)))
+
+
 def _forward(case: Case, seen: dict[str, Any]) -> Failure | None:
+    if not case.forward_is_given:
+        return _own_forward(case, seen)
     assert case.value is not None
     value, problem = seen["value"], ""
     if value is None:
         problem = f"it returns a {seen['returned']} that has no backward rule"
     elif value.shape != case.value.shape:
         problem = f"its result has shape {value.shape}, where the original's has {case.value.shape}"
-    elif Comparison("", value, case.value, 1e-7, 1e-9).wrong().any():
+    elif Comparison("", value, case.value, *_FORWARD_TOLERANCE).wrong().any():
         problem = "its result differs from the original's"
-    elif set(seen["parents"]) - {None} != set(range(len(case.inputs))):
+    elif not _has_its_inputs_as_parents(case, seen):
         problem = "its result should be one node, whose parents are the op's own inputs"
     if not problem:
         return None
@@ -102,16 +132,17 @@ def _shapes(case: Case, seen: dict[str, Any]) -> Failure | None:
             if place is None or yours.shape == case.inputs[place][1].shape:
                 continue
             name, x = case.inputs[place]
+            misfit = find_misfit(yours.shape, x.shape, _is_reused(case, place))
             cause = (
                 f"Your gradient for {name} has shape {yours.shape}, but {name} has shape "
-                f"{x.shape}.{explain_shape(name, yours.shape, x.shape, _is_reused(case, place))}"
+                f"{x.shape}.{misfit.sentence(name)}"
             )
-            true = _split(case, case.expected[0])[place] if case.expected else None
-            rows = [*case.arguments, ("g", g), ("yours", yours)]
-            if true is None:
-                return Failure(cause, "shape", table(rows))
-            evidence = Evidence(f"the gradient for {name}", yours, true)
-            return Failure(cause, "shape", table([*rows, ("true", true)]), evidence=evidence)
+            rows, evidence = [*case.arguments, ("g", g), ("yours", yours)], None
+            if case.expected:
+                true = _split(case, case.expected[0])[place]
+                rows.append(("true", true))
+                evidence = Evidence(f"the gradient for {name}", yours, true)
+            return Failure(cause, "shape", table(rows), evidence=evidence, trait=(name, misfit))
     return None
 
 
@@ -138,9 +169,9 @@ def _split(case: Case, flat: Array) -> list[Array]:
     return [part.reshape(flat.shape[:-1] + x.shape) for part, (_, x) in pairs]
 
 
-def _values(case: Case, runs: Runs, expected: list[Array]) -> Failure | None:
-    probe = case.probe
-    rtol, atol = (probe.rtol, probe.atol) if isinstance(probe, Extreme) else (RTOL, ATOL)
+def _values(
+    case: Case, runs: Runs, expected: list[Array], rtol: float = RTOL, atol: float = ATOL
+) -> Failure | None:
     truths = [_split(case, flat) for flat in expected]
     failures = []
     for place, (name, _) in enumerate(case.inputs):
@@ -160,36 +191,39 @@ def _explain(case: Case, place: int, comparisons: list[Comparison]) -> Failure:
     constants = named_constants(case.arguments, [(name, x.shape), ("the output", g.shape)])
     if x.size > g.size:
         constants.append(("the number of inputs per output", x.size / max(g.size, 1)))
-    code, cause = diagnose(replace(c, constants=constants))
-    if code == "zero" and any(np.abs(other.yours).max() > other.atol for other in comparisons):
-        code, cause = "value", worst_element(c)
-    if code not in ("non-finite", "zero"):
-        code, cause = _use_of_upstream(comparisons) or (code, cause)
-    if code == "value" and _is_diagonal_only(case, place, c, g):
-        code = "diagonal-only"
+    c = replace(c, constants=constants, measured=case.measured[place] if case.measured else 0)
+    found = diagnose(c)
+    if found.code == "zero" and any(np.abs(o.yours).max() > o.atol for o in comparisons):
+        found = Failure(worst_element(c), "value")
+    if found.code not in ("non-finite", "zero"):
+        found = _use_of_upstream(comparisons) or found
+    if found.code == "value" and _is_diagonal_only(case, place, c, g):
         cause = (
             f"{c.name} keeps only the Jacobian's diagonal. Each output depends on several "
             "inputs, so each input's gradient gathers from several elements of g."
         )
+        found = Failure(cause, "diagonal-only")
     detail = table([*case.arguments, ("g", g), ("yours", c.yours), ("true", c.true)])
     evidence = Evidence(f"the gradient for {name}", c.yours, c.true, c.wrong())
     if case.is_elementwise:
         evidence = replace(evidence, x=x, upstream=g)
-    return Failure(cause, code, detail, evidence=evidence)
+    return replace(found, detail=detail, evidence=evidence)
 
 
-def _use_of_upstream(comparisons: list[Comparison]) -> tuple[str, str] | None:
+def _use_of_upstream(comparisons: list[Comparison]) -> Failure | None:
     first, second, mixed = comparisons
     if first.equals(second.yours) and first.equals(mixed.yours):
-        return "upstream-ignored", (
+        cause = (
             f"{first.name} is the same whatever g is. By the chain rule, the upstream gradient "
             "scales every local derivative."
         )
+        return Failure(cause, "upstream-ignored")
     if not mixed.equals(MIX[0] * first.yours + MIX[1] * second.yours):
-        return "not-linear", (
+        cause = (
             f"{first.name} depends on g, but not linearly. A rule only scales, moves and adds up "
             "the elements of g; any function or comparison belongs on the forward pass's values."
         )
+        return Failure(cause, "not-linear")
     return None
 
 

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ..course import Call, Wrt
-from ..course.inputs import Array
-from .cases import Case, true_value
+from .cases import Case
 from .codec import decode
 from .diagnosis import Comparison
+from .inputs import Array, Call, Wrt
 from .numerical import H, is_smooth
 from .results import Evidence, Sweep
 
@@ -55,9 +54,7 @@ def _grid(x: Array) -> Array:
 
 
 def _slope(case: Case, x: Array) -> Array:
-    below, y, above = (
-        true_value(case.exercise, case.probe, _at(case.call, x + step)) for step in (-H, 0, H)
-    )
+    below, y, above = (case.target.value(_at(case.call, x + step)) for step in (-H, 0, H))
     return np.where(is_smooth(below, y, above), (above - below) / (2 * H), np.nan)
 
 

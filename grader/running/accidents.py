@@ -1,14 +1,17 @@
 """Putting into words what stopped a student's code: an exception, a hang, a crash or a typo."""
 
 import ast
-import re
 from collections.abc import Mapping
 from typing import Any
 
+from ..course import Exercise
+from ..judging.diagnosis import HINT_FOR
 from ..judging.failure import Failure
-from ..source.work import skeleton_text
 
 Sources = Mapping[str, str]
+
+# What a probe's own code raises when it is handed a result of the wrong form.
+MISFITS = (TypeError, ValueError, LookupError, AttributeError, RecursionError, MemoryError)
 
 _MOST_FRAMES = 6
 _PLAIN_WORDS = {
@@ -18,18 +21,44 @@ _PLAIN_WORDS = {
 }
 
 
-def raised(error: dict[str, Any], sources: Sources, home: str) -> Failure:
-    """An exception, with the student's own lines. `home` is the exercise's file."""
-    frames = _frames(error, home)
-    where = _innermost(frames, home)
+def raised(error: dict[str, Any], sources: Sources, exercise: Exercise) -> Failure:
+    """An exception, with the student's own lines."""
+    frames = _frames(error, exercise.file)
+    where = _innermost(frames, exercise.file)
     if error["type"] == "NotImplementedError":
         cause = f"It reached `raise NotImplementedError` in {error['origin']}."
         return Failure(cause, status="error", where=where, origin=str(error["origin"]))
+    if error["probe_error"] and not frames:
+        return in_probe(str(error["probe_error"])[:700], bool(error["misfit"]))
     told = f"{error['type']}: {error['message']}".strip(": .")
     cause = _PLAIN_WORDS.get(error["type"], f"Your code raised {told}.")
-    if error["type"] == "NameError" and frames:
-        cause += _lost_import(str(error["message"]), frames[-1][0])
-    return Failure(cause, detail=_listing(frames, sources), status="error", where=where)
+    undefined = error["undefined"] and str(error["undefined"])[:200]
+    if undefined and frames:
+        cause += _lost_import(undefined, frames[-1][0], exercise.skeleton.text(frames[-1][0]))
+    # NumPy says that shapes do not fit in no other way than by its message.
+    hint = HINT_FOR["shape"] if "shape" in error["message"] else 1
+    detail = _listing(frames, sources)
+    return Failure(
+        cause, detail=detail, status="error", where=where, hint=hint, undefined=undefined
+    )
+
+
+def in_probe(error: str, misfit: bool = False) -> Failure:
+    """An exception from the probe's own code, given with its file and line.
+
+    A probe has been proved on the solution, so a `misfit` comes from the result that it was handed.
+    """
+    if misfit:
+        cause = (
+            f"The probe could not use what it got from your code ({error}). Compare your "
+            "result's type and shape with the docstring."
+        )
+        return Failure(cause, status="error", probe_error=error)
+    cause = (
+        f"The probe itself failed, which is no fault of your answer: {error}. "
+        "Tell the author of this unit."
+    )
+    return Failure(cause, status="error", probe_error=error, is_probes_fault=True)
 
 
 def stopped(reply: dict[str, Any], sources: Sources, home: str, seconds: float) -> Failure:
@@ -58,14 +87,11 @@ def note(problem: dict[str, Any]) -> str:
     return f"{place}: {problem['message']}. The rest of the file was checked without it."
 
 
-def _lost_import(message: str, file: str) -> str:
+def _lost_import(name: str, file: str, given: str) -> str:
     """How to bring back an undefined name, if the file imported it when it was handed out."""
-    undefined = re.match(r"name '(\w+)' is not defined", message)
-    if undefined is None:
-        return ""
-    for node in ast.parse(skeleton_text(file)).body:
+    for node in ast.parse(given).body:
         if isinstance(node, ast.Import | ast.ImportFrom):
-            node.names = [a for a in node.names if undefined[1] == (a.asname or a.name)]
+            node.names = [alias for alias in node.names if name == (alias.asname or alias.name)]
             if node.names:
                 return f" Put `{ast.unparse(node)}` back at the top of {file}."
     return ""

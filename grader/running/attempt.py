@@ -9,6 +9,7 @@ from ..course.capstone import Scored
 from ..judging.diagnosis import HINT_FOR
 from ..judging.failure import Failure
 from ..judging.results import Status, Verdict
+from ..source.answers import asked_parts
 
 
 @dataclass
@@ -20,6 +21,7 @@ class Attempt:
         failure: the first, with its `probe`.
         where: the file and line at which the rule or function starts.
         scored: for a capstone, what its checkpoint earned.
+        probe_error: the first exception from a probe's own code.
     """
 
     exercise: Exercise
@@ -30,9 +32,11 @@ class Attempt:
     where: tuple[str, int] | None = None
     output: str = ""
     scored: Scored | None = None
+    probe_error: str | None = None
 
     def record(self, probe: Probe, failure: Failure | None) -> None:
         self.probes[probe.label] = failure is None
+        self.probe_error = self.probe_error or (failure.probe_error if failure else None)
         if failure and (self.failure is None or failure.code == "forward-changed"):
             self.failure, self.probe = failure, probe
 
@@ -58,6 +62,7 @@ class Attempt:
         exercise, failure = self.exercise, self.failure
         file, line = (failure and failure.where) or self.where or (exercise.file, None)
         status = self._status(blocked_by)
+        is_theirs = not (blocked_by or (failure and failure.is_probes_fault))
         return Verdict(
             id=exercise.id,
             unit=exercise.unit,
@@ -71,22 +76,26 @@ class Attempt:
             file=file,
             line=line,
             probes=self.probes,
-            hint=self._hint(failure) if failure and not blocked_by else None,
+            hint=HINT_FOR.get(failure.code or "", failure.hint) if failure and is_theirs else None,
             output=self.output,
             evidence=failure.evidence if failure else None,
+            probe_count=len(exercise.probes),
+            extra=exercise.extra,
+            undefined=failure.undefined if failure else None,
+            probe_error=self.probe_error,
+            reached=failure.origin if failure else None,
         )
 
     def _share(self) -> float:
         passed = [self.probes.get(probe.label, False) for probe in self.exercise.code_probes]
         share = 0 if self.is_worthless else sum(passed) / len(passed)
         if checkpoint := self.exercise.checkpoint:
-            credit = self.scored.credit if self.scored else 0
-            return credit * (1 - (1 - checkpoint.share) * (1 - share))
+            return checkpoint.credited(self.scored.credit if self.scored else 0, share)
         return share
 
     def _paragraphs(self, blocked_by: list[str]) -> Iterator[str]:
         """What is wrong with the code, and how a checkpoint did. Only the last may hold a table."""
-        about_code = self.failure if not isinstance(self.probe, Checkpoint) else None
+        about_code = self.failure if self.probe is None or self.probe.runs_code else None
         if blocked_by and not about_code:
             yield _waiting_for(blocked_by)
         if self.scored and not (about_code and self.scored.missing):
@@ -103,12 +112,14 @@ class Attempt:
             return "todo"
         return "blocked" if blocked_by else self.failure.status
 
-    def _hint(self, failure: Failure) -> int:
-        if "shape" in failure.cause and failure.status == "error":
-            return HINT_FOR["shape"]
-        return HINT_FOR.get(failure.code or "", 1)
-
     def _message(self, failure: Failure, blocked_by: list[str]) -> str:
+        if failure.is_probes_fault:
+            return failure.cause
+        if self.is_stub and "forward" in asked_parts(self.exercise):
+            return (
+                "Not finished yet. Both the forward pass and its rule are yours to write: replace "
+                "each `raise NotImplementedError`."
+            )
         if self.is_stub:
             return "Not written yet: replace `raise NotImplementedError` with your answer."
         sentences = [failure.cause, *self._circumstances()]

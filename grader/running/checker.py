@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import time
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,26 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from ..course import (
-    Checkpoint,
-    Exercise,
-    Gradient,
-    Kink,
-    Probe,
-    Property,
-    all_exercises,
-    find_exercise,
-)
-from ..course.capstone import Scored, score_checkpoint
-from ..course.key import PUBLIC_SEED, AnswerKey, needs_key
-from ..course.packages import pristine
-from ..judging.cases import Case, draw_case
-from ..judging.codec import decode
+from ..course import Checkpoint, Exercise, Mistake, Probe, Syllabus
+from ..course.capstone import Scored
+from ..course.key import PUBLIC_SEED, AnswerKey, draw_for
+from ..errors import GradkitError
+from ..judging.cases import Case
+from ..judging.codec import decode, encode
 from ..judging.diagnosis import HINT_FOR
-from ..judging.failure import Failure
-from ..judging.outputs import judge_property, judge_reference
+from ..judging.failure import Failure, show
 from ..judging.results import Report, Verdict
-from ..judging.rules import judge_rule
 from ..judging.shortcuts import reasons
 from ..judging.sweeps import read_sweep, sweep_case
 from ..source.work import Work
@@ -37,25 +25,29 @@ from . import accidents
 from .attempt import Attempt
 from .process import Limits, Worker
 
+Reply = dict[str, Any]
+
 _OUTPUT_LIMIT = 2000
 _SHORTEST_IMPORT = 5  # Seconds. A tight limit for exercises must not fail a sound package.
 
 
 class Checker:
-    """Recorder work against one key and seed. Keep it: the truths that it computes are reused.
+    """Checks work against one syllabus, key and seed. Keep it: its truths are reused.
 
-    Probes judged by reference outputs take their inputs from `key`, and the others from `seed`,
-    which is the key's unless given. With `sweeps`, the evidence against an elementwise rule gets
-    enough points to draw a curve, at the cost of one more call.
+    Probes that the key has take their inputs from it, and the others from `seed`, which is the
+    key's unless given. With `sweeps`, the evidence against an elementwise rule gets enough points
+    to draw a curve, at the cost of one more call.
     """
 
     def __init__(
         self,
+        syllabus: Syllabus,
         key: AnswerKey | None = None,
         seed: int | None = None,
         limits: Limits | None = None,
         sweeps: bool = False,
     ) -> None:
+        self.syllabus = syllabus
         self.key = key or AnswerKey()
         self.seed = self.key.seed if seed is None else seed
         self.limits = limits or Limits()
@@ -71,19 +63,21 @@ class Checker:
             with Worker(self.limits) as worker:
                 return self.check(work, exercises, worker)
         asked = {exercise.id: exercise for exercise in exercises}
-        check = _Check(self, work, worker, asked)
+        run = _WorkUnderCheck(self, work, worker, asked)
         with np.errstate(all="ignore"):
-            verdicts = [check.verdict(exercise) for exercise in asked.values()]
-        notes = list(dict.fromkeys(map(accidents.note, check.problems)))
-        return Report(self.seed, verdicts, notes, list(dict.fromkeys(check.review)))
+            verdicts = [run.verdict(exercise) for exercise in asked.values()]
+        notes = list(dict.fromkeys(map(accidents.note, run.problems)))
+        about = {reason: name for reason, name in run.review.items() if name}
+        return Report(self.seed, verdicts, notes, list(run.review), about)
 
     def case(self, exercise: Exercise, probe: Probe) -> Case:
         name = (exercise.id, probe.label, None)
         if (case := self._cases.get(name)) is None:
-            keyed = needs_key(probe)
-            case = (
-                self.key.case(exercise, probe) if keyed else draw_case(exercise, probe, self.seed)
-            )
+            target = exercise.target(self.syllabus.skeleton.package, probe)
+            if entry := self.key.entry(self.syllabus, exercise, probe):
+                case = Case.from_entry(target, entry)
+            else:
+                case = probe.case(target, draw_for(exercise, probe, self.seed))
             self._cases[name] = case
         return case
 
@@ -91,8 +85,9 @@ class Checker:
         """The probe with tiny inputs, which are public; None if it makes no sense that small."""
         name = (exercise.id, probe.label, longest)
         if name not in self._cases:
+            draw = draw_for(exercise, probe, PUBLIC_SEED, longest)
             try:
-                self._cases[name] = draw_case(exercise, probe, PUBLIC_SEED, longest)
+                self._cases[name] = probe.case(self.case(exercise, probe).target, draw)
             except Exception:
                 self._cases[name] = None
         return self._cases[name]
@@ -100,20 +95,22 @@ class Checker:
     def scored(self, exercise: Exercise, probe: Checkpoint, content: bytes | None) -> Scored:
         """The last score is kept, since a notebook asks about one checkpoint again and again."""
         if self._last_scored is None or self._last_scored[0] != (probe, content):
-            scored = score_checkpoint(probe, content, self.key.held_out(exercise, probe))
+            held_out = self.key.entry(self.syllabus, exercise, probe)
+            scored = probe.score(self.syllabus.skeleton.package, content, held_out)
             self._last_scored = (probe, content), scored
         return self._last_scored[1]
 
 
-class _Check:
-    """One student's work in one worker."""
+class _WorkUnderCheck:
+    """One student's work in one worker. `review` gives each reason's exercise, if it has one."""
 
     def __init__(
         self, checker: Checker, work: Work, worker: Worker, asked: dict[str, Exercise]
     ) -> None:
         self.checker, self.work, self.worker, self.asked = checker, work, worker, asked
+        self.syllabus = checker.syllabus
         self.problems: list[dict[str, Any]] = []
-        self.review: list[str] = []
+        self.review: dict[str, str | None] = {}
         self._verdicts: dict[str, Verdict | None] = {}
         self._loaded = False
         self._fatal: Failure | None = None
@@ -128,13 +125,15 @@ class _Check:
     def _load(self, exercise: Exercise) -> None:
         """Import the package in the worker. If that cannot be done, nothing can be checked."""
         attempt = Attempt(exercise, max(self.checker.limits.seconds, _SHORTEST_IMPORT))
-        pristine()  # It is needed next, and the worker is probably still starting.
-        reply = self.worker.ask({"do": "load", "sources": dict(self.work.sources)}, attempt.seconds)
+        self.syllabus.skeleton.package  # noqa: B018 (needed next, and the worker is still starting)
+        sources, root = dict(self.work.sources), str(self.syllabus.root)
+        request = {"do": "load", "syllabus": root, "sources": sources}
+        reply = self.worker.ask(request, attempt.seconds)
         self._loaded = True
-        if failure := self._interpret(reply, None, attempt):
+        if failure := self._read(reply, attempt):
             cause = f"The package could not be imported. {failure.cause}"
             self._fatal = replace(failure, cause=cause)
-            self.review.append(cause)
+            self.review[cause] = None
 
     def _attempt(self, exercise: Exercise) -> Attempt:
         attempt = Attempt(exercise, self.checker.limits.seconds * exercise.patience)
@@ -143,7 +142,7 @@ class _Check:
         if self._fatal:
             return replace(attempt, failure=self._fatal)
         plain = self._run_probes(attempt)
-        if exercise.id in self.asked and not attempt.is_stub:
+        if plain and exercise.id in self.asked and not attempt.is_stub:
             self._look_for_differencing(attempt, plain)
         if attempt.failure:
             if typo := self._typo(exercise):
@@ -151,27 +150,50 @@ class _Check:
             attempt.failure = self._shrink(attempt, self._sweep(attempt, attempt.failure))
         return attempt
 
-    def _run_probes(self, attempt: Attempt) -> dict[str, Any]:
+    def _run_probes(self, attempt: Attempt) -> Reply:
         """Record each probe's outcome, and return the worker's reply to the plain one."""
-        remaining, plain = attempt.seconds, None
-        for probe in attempt.exercise.code_probes:
-            case = self.checker.case(attempt.exercise, probe)
-            start = time.monotonic()
-            reply = self.worker.ask(case.request, max(remaining, 0.1))
-            remaining -= time.monotonic() - start
-            plain = plain or reply
-            attempt.record(probe, self._interpret(reply, case, attempt))
+        exercise, remaining, plain = attempt.exercise, attempt.seconds, None
+        for probe in exercise.code_probes:
+            try:
+                case = self.checker.case(exercise, probe)
+                start = time.monotonic()
+                reply = self._ask(exercise, probe, case, max(remaining, 0.1))
+                remaining -= time.monotonic() - start
+                plain = plain or reply
+                failure = self._read(reply, attempt) or self._judge(probe, case, reply)
+            except GradkitError:
+                raise
+            except Exception as error:
+                failure = accidents.in_probe(self.syllabus.blame(error, exercise, probe))
+            if failure and failure.is_probes_fault:
+                reason = f'{exercise.id}: its probe "{probe.label}" failed: {failure.probe_error}.'
+                self.review[reason] = exercise.id
+            attempt.record(probe, failure)
             if attempt.is_worthless or not self.worker.running:
                 break
         return plain or {}
 
-    def _look_for_differencing(self, attempt: Attempt, plain: dict[str, Any]) -> None:
-        def ask(case: Case) -> dict[str, Any]:
-            return self.worker.ask(case.request, attempt.seconds) if self.worker.running else {}
+    def _ask(self, exercise: Exercise, probe: Probe, case: Case, seconds: float) -> Reply:
+        """The worker gets the inputs, and nothing of the truth."""
+        if not self.worker.running:
+            return {"stopped": "crash"}
+        names = {"unit": self.syllabus.name_of(exercise.unit), "exercise": exercise.id}
+        inputs = {"call": encode(case.call), "upstreams": encode(case.upstreams)}
+        return self.worker.ask({"do": "probe", "probe": probe.label} | names | inputs, seconds)
 
-        case = self.checker.case(attempt.exercise, attempt.exercise.probes[0])
-        passed = None if attempt.is_worthless else plain
-        self.review += reasons.differencing(case, passed, self.work.sources, ask)
+    def _look_for_differencing(self, attempt: Attempt, plain: Reply) -> None:
+        exercise, probe = attempt.exercise, attempt.exercise.probes[0]
+        if exercise.kind != "backward":
+            return
+        case, passed = self.checker.case(exercise, probe), not attempt.is_worthless
+        for reason in reasons.differencing(
+            exercise,
+            case,
+            plain if passed and probe.smooth else None,
+            self.work.sources,
+            lambda case: self._ask(exercise, probe, case, attempt.seconds),
+        ):
+            self.review[reason] = exercise.id
 
     def _add_checkpoint(self, attempt: Attempt) -> None:
         """A checkpoint is scored even if the code that should have made it no longer runs."""
@@ -180,36 +202,52 @@ class _Check:
             return
         scored = self.checker.scored(exercise, probe, self.work.checkpoint)
         if scored.credit and attempt.is_worthless:
-            self.review.append(f"The checkpoint earns marks, although {exercise.id} does not run.")
+            self.review[f"The checkpoint earns marks, although {exercise.id} does not run."] = None
         attempt.record_checkpoint(probe, scored)
 
-    def _interpret(
-        self, reply: dict[str, Any], case: Case | None, attempt: Attempt
-    ) -> Failure | None:
-        """Judge a reply. Student code shares the worker, so a reply can hold anything at all."""
-        sources, home = self.work.sources, attempt.exercise.file
+    def _read(self, reply: Reply, attempt: Attempt) -> Failure | None:
+        """What stopped the code. It shares the worker, so a reply can hold anything at all."""
+        sources, exercise = self.work.sources, attempt.exercise
         try:
             if "stopped" in reply:
-                return accidents.stopped(reply, sources, home, attempt.seconds)
+                return accidents.stopped(reply, sources, exercise.file, attempt.seconds)
             self._record(reply, attempt)
             if "raised" in reply:
-                return accidents.raised(reply["raised"], sources, home)
+                return accidents.raised(reply["raised"], sources, exercise)
             if "mistake" in reply:
-                cause, code = reply["mistake"]
-                return Failure(str(cause)[:1000], code if code in HINT_FOR else "value")
-            return _judge(case, decode(reply["seen"])) if case else None
-        except (TypeError, ValueError, LookupError, AttributeError, RecursionError):
-            self.worker.close()
-            return Failure("Your code's result could not be read as arrays.", status="error")
+                return _failure_of(Mistake(*reply["mistake"]))
+            if "stale" in reply:
+                advice = "its probes were edited while this ran, so run it again in a new process"
+                return accidents.in_probe(f"{self.syllabus.locate(exercise)}: {advice}")
+        except accidents.MISFITS:
+            return self._unreadable()
+        return None
 
-    def _record(self, reply: dict[str, Any], attempt: Attempt) -> None:
+    def _judge(self, probe: Probe, case: Case, reply: Reply) -> Failure | None:
+        seen = None
+        try:
+            seen = decode(reply["seen"])
+            return probe.judge(case, seen)
+        except Mistake as mistake:
+            return _failure_of(mistake)
+        except accidents.MISFITS as error:
+            if not (probe_error := self.syllabus.loader.describe(error)):
+                return self._unreadable()
+            cause = f"Your result does not have the form that the docstring describes: {show(seen)}"
+            return Failure(cause, "shape", probe_error=probe_error)
+
+    def _unreadable(self) -> Failure:
+        self.worker.close()
+        return Failure("Your code's result could not be read as arrays.", status="error")
+
+    def _record(self, reply: Reply, attempt: Attempt) -> None:
         self.problems = [
             {key: problem[key] for key in ("file", "line", "owner", "message")}
             for problem in reply["problems"]
         ]
         for module, file, line in reply["borrowed"]:
             place = str(module)[:50], str(file)[:200], int(line)
-            self.review += reasons.borrowing(*place, self.work.sources, self.asked.values())
+            self.review |= reasons.borrowing(*place, self.work.sources, self.asked.values())
         attempt.output = (attempt.output + reply["output"])[:_OUTPUT_LIMIT]
         file, line = reply.get("where") or ("", 0)
         if attempt.where is None and file in self.work.sources:
@@ -225,27 +263,27 @@ class _Check:
 
     def _sweep(self, attempt: Attempt, failure: Failure) -> Failure:
         """The failure with a sweep in its evidence, if one is wanted and can be had."""
-        evidence, probe = failure.evidence, attempt.probe
-        if not (self.checker.sweeps and evidence and probe and self.worker.running):
+        evidence, exercise, probe = failure.evidence, attempt.exercise, attempt.probe
+        if not (self.checker.sweeps and evidence and probe):
             return failure
-        case = sweep_case(self.checker.case(attempt.exercise, probe), evidence)
+        case = sweep_case(self.checker.case(exercise, probe), evidence)
         if case is None:
             return failure
-        reply = self.worker.ask(case.request, min(attempt.seconds, 2))
+        reply = self._ask(exercise, probe, case, min(attempt.seconds, 2))
         return replace(failure, evidence=replace(evidence, sweep=read_sweep(case, reply)))
 
     def _shrink(self, attempt: Attempt, failure: Failure) -> Failure:
         """The same mistake on the smallest inputs that show it."""
-        probe = attempt.probe
-        if not (isinstance(probe, Gradient | Kink) and failure.code and failure.detail):
+        exercise, probe = attempt.exercise, attempt.probe
+        if not (probe and probe.shrinks and failure.code and failure.detail):
             return failure
         for longest in (2, 3):
-            case = self.checker.small_case(attempt.exercise, probe, longest)
-            if case is None or not self.worker.running:
+            if (case := self.checker.small_case(exercise, probe, longest)) is None:
                 continue
-            reply = self.worker.ask(case.request, min(attempt.seconds, 2))
-            small = self._interpret(reply, case, replace(attempt))
-            if small and _is_same_mistake(small, failure):
+            reply = self._ask(exercise, probe, case, min(attempt.seconds, 2))
+            small = self._read(reply, replace(attempt)) or self._judge(probe, case, reply)
+            # Short axes are equally long, so a factor or an axis could get the wrong name.
+            if small and (small.code, small.trait) == (failure.code, failure.trait):
                 # A heat map should show the example in the message. A curve needs every point.
                 is_curve = failure.evidence and failure.evidence.x is not None
                 return replace(small, evidence=failure.evidence) if is_curve else small
@@ -253,26 +291,16 @@ class _Check:
 
     def _blockers(self, attempt: Attempt) -> list[str]:
         """The failing exercises at the root of this one's failure."""
-        if attempt.failure is None or self._fatal or attempt.is_stub:
+        failure = attempt.failure
+        if failure is None or self._fatal or attempt.is_stub or failure.is_probes_fault:
             return []
-        names = list(attempt.exercise.needs)
-        reached = attempt.failure.origin
-        if reached and any(exercise.id == reached for exercise in all_exercises()):
-            names.append(reached)
+        names = [*attempt.exercise.needs, *filter(None, [failure.origin])]
         # An exercise that is still being judged maps to None, and cannot block its own need.
-        needs = [self.verdict(find_exercise(n)) for n in names if self._verdicts.get(n, True)]
+        found = (self.syllabus.get(name) for name in names if self._verdicts.get(name, True))
+        needs = [self.verdict(exercise) for exercise in found if exercise]
         roots = (need.blocked_by or [need.id] for need in needs if not need.passed)
         return list(dict.fromkeys(name for names in roots for name in names))
 
 
-def _is_same_mistake(small: Failure, full: Failure) -> bool:
-    """Short axes are equally long, so a factor or an axis could get the wrong name."""
-    causes = {re.sub(r"\([\d, ]*\)", "a shape", failure.cause) for failure in (small, full)}
-    return small.code == full.code and (full.code not in ("scale", "shape") or len(causes) == 1)
-
-
-def _judge(case: Case, seen: Any) -> Failure | None:
-    if case.upstreams:
-        return judge_rule(case, seen)
-    judge = judge_property if isinstance(case.probe, Property) else judge_reference
-    return judge(case, seen)
+def _failure_of(mistake: Mistake) -> Failure:
+    return Failure(str(mistake)[:1000], mistake.code if mistake.code in HINT_FOR else "value")

@@ -1,7 +1,8 @@
 """Importing a student's package from its text, forgiving whatever would stop an import.
 
 A statement that fails is skipped and reported. Where that leaves a definition missing, the
-skeleton's stands in, so that other exercises can still use its forward pass.
+skeleton's stands in, so that other exercises can still use its forward pass. So does a given
+helper that is newer than the student's file.
 """
 
 import __future__
@@ -18,9 +19,9 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
+from ..source.skeleton import Skeleton
 from ..source.splitting import Piece, parse, split
-from ..source.work import PACKAGE, skeleton_text
-from ..template import SKELETON
+from ..source.work import PACKAGE
 
 
 class StudentImporter(MetaPathFinder, Loader):
@@ -29,8 +30,8 @@ class StudentImporter(MetaPathFinder, Loader):
     `workspace` is where the text came from. A worker has none: it is only sent the text.
     """
 
-    def __init__(self, workspace: Path | None = None) -> None:
-        self.workspace = workspace
+    def __init__(self, skeleton: Skeleton, workspace: Path | None = None) -> None:
+        self.skeleton, self.workspace = skeleton, workspace
         self.sources: Mapping[str, str] = {}
         self.problems: list[dict[str, Any]] = []
 
@@ -50,7 +51,7 @@ class StudentImporter(MetaPathFinder, Loader):
             return None
         stem = fullname.replace(".", "/")
         for file in (f"{stem}/__init__.py", f"{stem}.py"):
-            if file in self.sources or skeleton_text(file):
+            if file in self.sources or self.skeleton.text(file):
                 return ModuleSpec(fullname, self, origin=file, is_package=file != f"{stem}.py")
         if any(file.startswith(f"{stem}/") for file in self.sources):
             return ModuleSpec(fullname, self, origin=f"{stem}/__init__.py", is_package=True)
@@ -60,18 +61,22 @@ class StudentImporter(MetaPathFinder, Loader):
         assert module.__spec__ is not None and module.__spec__.origin is not None
         file = module.__spec__.origin
         # Data files are found through `__file__`, so without a workspace they are the skeleton's.
-        module.__file__ = str((self.workspace or SKELETON.parent) / file)
+        module.__file__ = str((self.workspace or self.skeleton.folder.parent) / file)
         filename = module.__file__ if self.workspace else file
-        text = self.sources.get(file, skeleton_text(file))
-        code = _compile(text, file, filename)
-        self.problems += _Execution(file, filename, text, vars(module)).run(code)
+        given = self.skeleton.text(file)
+        text = self.sources.get(file, given)
+        code = _compile(text, file, filename, self.skeleton)
+        self.problems += _Execution(file, filename, text, given, vars(module)).run(code)
 
 
 class _Execution:
-    """One file being run into one namespace."""
+    """One file being run into one namespace. `given` is the skeleton's text for it."""
 
-    def __init__(self, file: str, filename: str, text: str, namespace: dict[str, Any]) -> None:
+    def __init__(
+        self, file: str, filename: str, text: str, given: str, namespace: dict[str, Any]
+    ) -> None:
         self.file, self.filename, self.text, self.namespace = file, filename, text, namespace
+        self.given = given
         self.problems: list[dict[str, Any]] = []
 
     def run(self, code: CodeType | None) -> list[dict[str, Any]]:
@@ -79,9 +84,10 @@ class _Execution:
             self._run_pieces()
         else:
             self._run_whole(code)
-        for name in re.findall(r"(?m)^(?:def|class) (\w+)", skeleton_text(self.file)):
+        for name in re.findall(r"(?m)^(?:def|class) (\w+)", self.given):
             if name not in self.namespace:
-                self._note(None, name, f"the definition of {name} is missing")
+                if re.search(rf'NotImplementedError\("{name}\b', self.given):
+                    self._note(None, name, f"the definition of {name} is missing")
                 self._stand_in(name)
         return self.problems
 
@@ -140,7 +146,7 @@ class _Execution:
 
     def _with_members_mended(self, node: ast.stmt, pieces: list[Piece]) -> ast.stmt:
         """Give a class the skeleton's version of each member that did not compile."""
-        given = _skeleton_definition(self.file, getattr(node, "name", None))
+        given = _definition(self.given, getattr(node, "name", None))
         if isinstance(node, ast.ClassDef) and isinstance(given, ast.ClassDef):
             broken = {piece.name for piece in pieces if piece.error}
             node.body[:0] = [
@@ -151,7 +157,7 @@ class _Execution:
         return node
 
     def _stand_in(self, name: str | None) -> None:
-        given = _skeleton_definition(self.file, name)
+        given = _definition(self.given, name)
         if given is not None and name not in self.namespace:
             try:
                 self._execute(given, "<skeleton>")
@@ -165,11 +171,11 @@ class _Execution:
 
 
 @lru_cache(maxsize=256)
-def _compile(text: str, file: str, filename: str) -> CodeType | None:
+def _compile(text: str, file: str, filename: str, skeleton: Skeleton) -> CodeType | None:
     """Most files are untouched, and Python has the skeleton's bytecode already."""
     try:
-        if text and text == skeleton_text(file):
-            given = SourceFileLoader(PACKAGE, str(SKELETON.parent / file)).get_code(PACKAGE)
+        if text and text == skeleton.text(file):
+            given = SourceFileLoader(PACKAGE, str(skeleton.folder.parent / file)).get_code(PACKAGE)
             return _renamed(given, filename) if given else None
         return compile(text, filename, "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -181,8 +187,8 @@ def _renamed(code: CodeType, filename: str) -> CodeType:
     return code.replace(co_filename=filename, co_consts=tuple(inner))
 
 
-def _skeleton_definition(file: str, name: str | None) -> ast.stmt | None:
-    nodes = ast.parse(skeleton_text(file)).body if name else []
+def _definition(text: str, name: str | None) -> ast.stmt | None:
+    nodes = ast.parse(text).body if name else []
     return next((node for node in nodes if getattr(node, "name", None) == name), None)
 
 

@@ -17,8 +17,8 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+from ..course.outline import OUTLINE
 from ..errors import GradkitError
-from ..template import SKELETON
 from .process import WORKER_SETTINGS
 
 _KIT = Path(__file__).resolve().parents[1]
@@ -39,8 +39,11 @@ class Sandbox:
 
 
 @cache
-def find_sandbox(mode: str, hidden: tuple[Path, ...]) -> Sandbox:
-    """The tightest sandbox that works on this machine. `mode` is "auto", "require" or "off"."""
+def find_sandbox(mode: str, hidden: tuple[Path, ...], syllabus: Path) -> Sandbox:
+    """The tightest sandbox that works on this machine. `mode` is "auto", "require" or "off".
+
+    `syllabus` is the folder of a frozen syllabus, which the worker reads.
+    """
     bwrap = shutil.which("bwrap") if sys.platform == "linux" else None
     if mode == "off":
         problem = "--sandbox off was given"
@@ -49,8 +52,8 @@ def find_sandbox(mode: str, hidden: tuple[Path, ...]) -> Sandbox:
     elif bwrap is None:
         problem = "bubblewrap is not installed (on Debian and Ubuntu: apt install bubblewrap)"
     else:
-        for command in _candidates(bwrap, hidden):
-            if not (failure := _try(command)):
+        for command in _candidates(bwrap, hidden, syllabus):
+            if not (failure := _try(command, syllabus)):
                 return Sandbox(command)
         problem = f"bubblewrap does not work here ({failure})"
     if mode == "require":
@@ -60,20 +63,19 @@ def find_sandbox(mode: str, hidden: tuple[Path, ...]) -> Sandbox:
     return Sandbox(_clean_environment(), problem)
 
 
-def as_another_user() -> Sandbox | None:
+def as_another_user(syllabus: Path) -> Sandbox | None:
     """Where bubblewrap does not work, root can still keep student code out of its private files."""
     for _, entry in _identities():
         command = (*_clean_environment(), "HOME=/tmp", *entry, "--no-new-privs")
-        if entry and not _try(command):
+        if entry and not _try(command, syllabus):
             return Sandbox(command, "student code runs as another user, and no more")
     return None
 
 
-def _try(command: Sequence[str]) -> str:
+def _try(command: Sequence[str], syllabus: Path) -> str:
     """What goes wrong when Python is run in there, if anything does."""
-    test = (
-        f"import numpy; open({str(_KIT / '__init__.py')!r}); open({str(SKELETON / 'engine.py')!r})"
-    )
+    files = (_KIT / "__init__.py", syllabus / OUTLINE)
+    test = "; ".join(["import numpy", *(f"open({str(file)!r})" for file in files)])
     try:
         done = subprocess.run(
             [*command, sys.executable, "-P", "-c", test],
@@ -87,11 +89,19 @@ def _try(command: Sequence[str]) -> str:
     return (lines[-1] if lines else f"exit code {done.returncode}") if done.returncode else ""
 
 
-def _candidates(bwrap: str, hidden: tuple[Path, ...]) -> Iterator[tuple[str, ...]]:
+def _candidates(bwrap: str, hidden: tuple[Path, ...], syllabus: Path) -> Iterator[tuple[str, ...]]:
     """Tightest first. Old versions cannot limit /tmp, and some containers refuse a new /proc."""
     start = (*_clean_environment(), "HOME=/tmp", bwrap, "--die-with-parent", "--cap-drop", "ALL")
     start += ("--unshare-net", "--unshare-pid", "--unshare-ipc", "--unshare-uts")
-    finish = (*_mounts(hidden), "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/tmp")
+    finish = (
+        *_mounts(hidden, syllabus),
+        "--remount-ro",
+        "/dev",
+        "--remount-ro",
+        "/",
+        "--chdir",
+        "/tmp",
+    )
     for user, entry in _identities():
         for size in (("--size", str(_SCRATCH_BYTES)), ()):
             for proc in (("--proc", "/proc"), ()):
@@ -116,9 +126,9 @@ def _identities() -> Iterator[tuple[tuple[str, ...], tuple[str, ...]]]:
     yield ("--unshare-user-try",), ()
 
 
-def _mounts(hidden: tuple[Path, ...]) -> list[str]:
+def _mounts(hidden: tuple[Path, ...], syllabus: Path) -> list[str]:
     """What is shown, and covers for any secret within it, from the outermost in."""
-    shown = {path for path in _needed() if path.exists()}
+    shown = {path for path in (*_needed(), syllabus) if path.exists()}
     secrets = {path.resolve() for path in (*hidden, _KIT.parent / "solutions") if path.exists()}
     steps: dict[Path, list[str]] = {}
     covers = []
@@ -149,7 +159,7 @@ def _needed() -> Iterator[Path]:
     prefixes = {Path(p) for p in (sys.prefix, sys.base_prefix, sys.base_exec_prefix)}
     for prefix in prefixes | {prefix.resolve() for prefix in prefixes}:
         yield from (prefix / part for part in ("bin", "lib", "lib64", "pyvenv.cfg"))
-    yield from (_KIT, SKELETON, *_library_folders(), *map(Path, site.getsitepackages()))
+    yield from (_KIT, *_library_folders(), *map(Path, site.getsitepackages()))
     link = Path(sys.executable)
     while link.is_symlink():
         link = Path(os.path.normpath(link.parent / link.readlink()))

@@ -5,14 +5,17 @@ An answer is a piece of code: an exercise's definition, with the helpers and imp
 
 import ast
 import copy
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from textwrap import dedent, indent
+from typing import TypeVar
 
-from ..course import Exercise, all_exercises, find_exercise
+from .skeleton import Slot
 from .splitting import expand_tabs, parse
 from .statements import Statement, last_named, needed_by, statements
-from .work import skeleton_text
+
+S = TypeVar("S", bound=Slot)
 
 
 def find_definition(text: str, symbol: str) -> str | None:
@@ -20,42 +23,50 @@ def find_definition(text: str, symbol: str) -> str | None:
     return found.code if found else None
 
 
-def is_stub(definition: str, exercise: Exercise) -> bool:
+def is_stub(definition: str, exercise: Slot) -> bool:
     """Whether the definition is unanswered. The syntax tree decides: nbgrader rewrites stubs."""
     if "NotImplementedError" not in definition:
         return False
-    if definition == find_definition(skeleton_text(exercise.file), exercise.symbol):
+    given = last_named(_given(exercise), exercise.symbol)
+    if given and definition == given.code:
         return True
     try:
-        function = parse(definition).body[0]
+        function = _bare(parse(definition).body[0])
     except (SyntaxError, IndexError):
         return False
-    bodies = [n.body for n in ast.walk(_bare(function)) if isinstance(n, ast.FunctionDef)]
+    bodies = [node.body for node in ast.walk(function) if isinstance(node, ast.FunctionDef)]
     if not any(_is_raise(statement) for body in bodies for statement in body):
         return False
-    if any(len(body) == 1 and _is_raise(body[0]) for body in bodies):
+    if given and given.node and ast.dump(_bare(given.node)) == ast.dump(function):
         return True
-    given = last_named(skeleton_text(exercise.file), exercise.symbol)
-    return bool(given and given.node and ast.dump(_bare(given.node)) == ast.dump(_bare(function)))
+    # Where more than a rule is asked for, an unwritten rule leaves room for an answer.
+    bodies = bodies if asked_parts(exercise) == ["backward"] else bodies[:1]
+    return any(len(body) == 1 and _is_raise(body[0]) for body in bodies)
 
 
-def is_answered(text: str, exercise: Exercise) -> bool:
+def asked_parts(exercise: Slot) -> list[str]:
+    """What each stub of the skeleton's definition stands for: "forward", "backward" or ""."""
+    given = find_definition(_given(exercise), exercise.symbol) or ""
+    return re.findall(rf'NotImplementedError\("{re.escape(exercise.symbol)} ?(\w*)"', given)
+
+
+def is_answered(text: str, exercise: Slot) -> bool:
     """Whether the file's text holds an attempt at the exercise."""
     definition = find_definition(text, exercise.symbol)
     return definition is not None and not is_stub(definition, exercise)
 
 
-def read_answer(text: str, exercise: Exercise) -> str | None:
+def read_answer(text: str, exercise: Slot) -> str | None:
     """The exercise's definition in its file's text, after the student's own code that it uses."""
     own = last_named(text, exercise.symbol)
     if own is None:
         return None
-    return join([*needed_by([own], additions(text, exercise.file)), own])
+    return join([*needed_by([own], additions(text, _given(exercise))), own])
 
 
-def additions(text: str, file: str) -> list[Statement]:
-    """The top-level statements of a file that the skeleton does not have in any form."""
-    given = statements(skeleton_text(file))
+def additions(text: str, skeleton: str) -> list[Statement]:
+    """The top-level statements of a file that the skeleton's text does not have in any form."""
+    given = statements(skeleton)
     names, meanings = {s.name for s in given if s.name}, {s.meaning for s in given}
     top = (statement for statement in statements(text) if not statement.is_member)
     return [s for s in top if s.name not in names and s.meaning not in meanings]
@@ -65,14 +76,14 @@ def join(parts: Iterable[Statement]) -> str:
     return "\n\n\n".join(dict.fromkeys(part.code for part in parts))
 
 
-def sort_out(code: str, exercise: Exercise) -> tuple[list[Statement], list[Statement]]:
+def sort_out(code: str, exercise: Slot) -> tuple[list[Statement], list[Statement]]:
     """The statements of an answer that belong in its file, and those that only try it out.
 
     Definitions belong, and so does whatever they use. A method may be written with or without
     its class. A stub of another exercise is left out, so that it overwrites nothing.
     """
     found = [_as_method(s, exercise) for s in statements(tidy(code))]
-    given = {statement.name for statement in statements(skeleton_text(exercise.file))}
+    given = {statement.name for statement in statements(_given(exercise))}
     merged = {s.name for s in found if isinstance(s.node, ast.ClassDef) and s.name in given}
     definitions = [
         s
@@ -99,42 +110,43 @@ def tidy(code: str) -> str:
     return dedent(expand_tabs(code, 4)).strip("\n")
 
 
-def own_definition(code: str, exercise: Exercise) -> str | None:
+def own_definition(code: str, exercise: Slot) -> str | None:
     """The exercise's definition within an answer."""
     kept, _ = sort_out(code, exercise)
     return next((s.code for s in reversed(kept) if s.name == exercise.symbol), None)
 
 
-def write_answer(text: str, exercise: Exercise, code: str) -> str:
+def write_answer(text: str, exercise: Slot, code: str) -> str:
     """The file's text with the answer in it. All else in the file stays as it is."""
     kept, _ = sort_out(code, exercise)
-    return write_statements(text, exercise.file, kept, before=exercise.symbol.partition(".")[0])
+    return write_statements(text, _given(exercise), kept, exercise.symbol.partition(".")[0])
 
 
-def write_statements(text: str, file: str, parts: list[Statement], before: str = "") -> str:
-    """Put each part in place of its namesake in `text`. New ones go above `before`, or last."""
+def write_statements(text: str, given: str, parts: list[Statement], before: str = "") -> str:
+    """Put each part in place of its namesake in `text`. New ones go above `before`, or last.
+
+    A method whose class was deleted brings that class back from `given`, the skeleton's text.
+    """
     incoming = {part.meaning for part in parts}
     for part in parts:
-        text = _place(text, file, part, before, incoming)
+        text = _place(text, given, part, before, incoming)
     return text
 
 
-def with_definitions(sources: Mapping[str, str], definitions: Mapping[str, str]) -> dict[str, str]:
+def with_definitions(sources: Mapping[str, str], definitions: Mapping[S, str]) -> dict[str, str]:
     """The sources with each given exercise's definition replaced."""
     result = dict(sources)
-    for name, code in definitions.items():
-        exercise = find_exercise(name)
-        text = result.get(exercise.file, skeleton_text(exercise.file))
+    for exercise, code in definitions.items():
+        text = result.get(exercise.file, _given(exercise))
         result[exercise.file] = write_answer(text, exercise, code)
     return result
 
 
-def exercises_in(file: str) -> dict[str, Exercise]:
-    """The exercises of one file, by symbol."""
-    return {exercise.symbol: exercise for exercise in all_exercises() if exercise.file == file}
+def _given(exercise: Slot) -> str:
+    return exercise.skeleton.text(exercise.file)
 
 
-def _place(text: str, file: str, part: Statement, before: str, incoming: set[str]) -> str:
+def _place(text: str, given: str, part: Statement, before: str, incoming: set[str]) -> str:
     if not part.name and any(s.meaning == part.meaning for s in statements(text)):
         return text
     lines = text.split("\n")
@@ -142,7 +154,7 @@ def _place(text: str, file: str, part: Statement, before: str, incoming: set[str
         if old.code != part.code:
             lines[old.start : old.stop] = indent(part.code, " " * old.indent).split("\n")
     elif part.is_member:
-        return _add_method(text, file, part)
+        return _add_method(text, given, part)
     elif part.is_import:
         lines.insert(_after_imports(text), part.code)
     elif anchor := last_named(text, before):
@@ -160,11 +172,11 @@ def _namesake(text: str, part: Statement, incoming: set[str]) -> Statement | Non
     return same[-1] if same and part.binds else None
 
 
-def _add_method(text: str, file: str, method: Statement) -> str:
+def _add_method(text: str, given: str, method: Statement) -> str:
     owner = last_named(text, _owner(method))
     if owner is None:
-        restored = f"{text.rstrip()}\n\n\n{find_definition(skeleton_text(file), _owner(method))}\n"
-        return _place(restored, file, method, "", set())
+        restored = f"{text.rstrip()}\n\n\n{find_definition(given, _owner(method))}\n"
+        return _place(restored, given, method, "", set())
     siblings = [s for s in statements(text) if s.is_member and owner.start < s.start < owner.stop]
     lines = text.split("\n")
     margin = " " * (siblings[0].indent if siblings else 4)
@@ -186,7 +198,7 @@ def _owner(method: Statement) -> str:
     return (method.name or "").partition(".")[0]
 
 
-def _as_method(statement: Statement, exercise: Exercise) -> Statement:
+def _as_method(statement: Statement, exercise: Slot) -> Statement:
     """In a method's cell, that method and any function that takes `self` belong to its class."""
     owner, _, method = exercise.symbol.rpartition(".")
     node = statement.node
@@ -196,10 +208,10 @@ def _as_method(statement: Statement, exercise: Exercise) -> Statement:
     return statement
 
 
-def _is_another_stub(statement: Statement, exercise: Exercise) -> bool:
+def _is_another_stub(statement: Statement, exercise: Slot) -> bool:
     if statement.name == exercise.symbol or "NotImplementedError" not in statement.code:
         return False
-    other = exercises_in(exercise.file).get(statement.name or "")
+    other = exercise.skeleton.stubs(exercise.file).get(statement.name or "")
     return other is not None and is_stub(statement.code, other)
 
 

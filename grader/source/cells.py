@@ -3,18 +3,21 @@
 import builtins
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from zlib import crc32
 
-from ..course import Exercise, find_exercise
 from ..errors import GradkitError
 from ..files import decode
-from .answers import is_answered, is_stub, join, own_definition, sort_out, tidy, write_answer
+from .answers import S, is_answered, is_stub, join, own_definition, sort_out, tidy, write_answer
+from .skeleton import Slot
 from .statements import Statement, needed_by, statements
-from .work import skeleton_text
 
 Notebook = dict[str, Any]
+
+# How the names of the cells that nbgrader knows begin.
+ANSWER, TEST, QUESTION = "answer-", "test-", "question-"
+REPLY = "YOUR ANSWER HERE"
 
 # Comments above the magic stop it from working in Jupyter, but the answer is plain enough.
 _MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%exercise[ \t]+([\w.]+).*\n?")
@@ -53,60 +56,60 @@ def text_id(source: str) -> str:
     return f"{crc32(source.encode('utf-8', 'replace')):08x}"
 
 
-def answer_in(cell: dict[str, Any]) -> tuple[Exercise, str] | None:
-    """The exercise that a cell answers, and its code, even if the magic was deleted."""
+def cell_name(role: str, exercise: str) -> str:
+    return role + exercise.replace(".", "-")
+
+
+def answer_in(cell: dict[str, Any]) -> tuple[str, str] | None:
+    """The id of the exercise that a cell answers, and its code, even if the magic was deleted."""
     source, name = source_of(cell), grade_id(cell)
     if cell.get("cell_type", "code") != "code":
         return None
     if magic := _MAGIC.match(source):
-        name, source = magic[1], source[magic.end() :]
-    elif name.startswith("answer-"):
-        name = name.removeprefix("answer-").replace("-", ".")
-    else:
-        return None
-    try:
-        return find_exercise(name), tidy(source)
-    except GradkitError:
-        return None
+        return magic[1], tidy(source[magic.end() :])
+    if name.startswith(ANSWER):
+        return name.removeprefix(ANSWER).replace("-", "."), tidy(source)
+    return None
 
 
-def attempts(notebook: Notebook) -> dict[Exercise, str]:
-    """The code of each exercise cell that is no longer a stub. The last of duplicates counts."""
-    found = {}
-    for exercise, code in filter(None, map(answer_in, notebook["cells"])):
-        definition = own_definition(code, exercise)
-        if definition is not None and not is_stub(definition, exercise):
-            found[exercise] = code
+def attempts(notebook: Notebook, exercises: Iterable[S]) -> dict[S, str]:
+    """The code in these exercises' cells, but for stubs. The last of duplicates counts."""
+    known, found = {exercise.symbol: exercise for exercise in exercises}, {}
+    for name, code in filter(None, map(answer_in, notebook["cells"])):
+        definition = own_definition(code, known[name]) if name in known else None
+        if definition is not None and not is_stub(definition, known[name]):
+            found[known[name]] = code
     return found
 
 
 def fill_stubs(
-    sources: Mapping[str, str], notebooks: Iterable[Notebook]
+    sources: Mapping[str, str], notebooks: Iterable[Notebook], exercises: Sequence[Slot]
 ) -> tuple[dict[str, str], list[str]]:
     """The sources with each stub answered from its cell, and notes. The files count first."""
     filled, notes = dict(sources), []
-    answers = {e: (code, book) for book in notebooks for e, code in attempts(book).items()}
+    answers = {
+        e: (code, book) for book in notebooks for e, code in attempts(book, exercises).items()
+    }
     for exercise, (code, notebook) in answers.items():
-        text = filled.get(exercise.file, skeleton_text(exercise.file))
+        name = exercise.symbol
+        text = filled.get(exercise.file, exercise.skeleton.text(exercise.file))
         if not is_answered(sources.get(exercise.file, ""), exercise):
             helpers = _helpers_elsewhere(code, exercise, notebook, text)
             filled[exercise.file] = write_answer(text, exercise, f"{join(helpers)}\n\n{code}")
             if exercise.file in sources:
-                notes.append(f"{exercise.id}: the file had no answer, so the notebook's counted.")
+                notes.append(f"{name}: the file had no answer, so the notebook's counted.")
         elif differs(text, exercise, code):
-            notes.append(f"{exercise.id}: the file and the notebook disagree. The file counted.")
+            notes.append(f"{name}: the file and the notebook disagree. The file counted.")
     return filled, notes
 
 
-def differs(text: str, exercise: Exercise, code: str) -> bool:
+def differs(text: str, exercise: Slot, code: str) -> bool:
     """Whether writing the answer into the file would change more than comments and layout."""
     present = {statement.meaning for statement in statements(text)}
     return any(statement.meaning not in present for statement in sort_out(code, exercise)[0])
 
 
-def _helpers_elsewhere(
-    code: str, exercise: Exercise, notebook: Notebook, text: str
-) -> list[Statement]:
+def _helpers_elsewhere(code: str, exercise: Slot, notebook: Notebook, text: str) -> list[Statement]:
     """What an answer uses that only other cells of its notebook define."""
     kept, _ = sort_out(code, exercise)
     known = {name for s in (*kept, *statements(text)) for name in s.binds} | set(vars(builtins))

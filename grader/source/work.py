@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 from ..files import read_text
-from ..template import SKELETON
 
 PACKAGE = "autograd"
 CHECKPOINT = "checkpoint.npz"
@@ -49,10 +47,3 @@ def read_sources(package: Path) -> dict[str, str]:
         for name, path in paths.items()
         if path.is_file() and not any(part.startswith(".") for part in name.parts)
     }
-
-
-@lru_cache(maxsize=256)
-def skeleton_text(file: str) -> str:
-    """The untouched text of a file such as "autograd/engine.py"; empty if there is none."""
-    path = SKELETON.parent / file
-    return read_text(path) if path.is_file() else ""

@@ -9,15 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..course import Exercise
-from ..course.assignment import COURSE_VARIABLE, Sealed
+from ..course.sealed import COURSE_VARIABLE, Sealed
 from ..errors import GradkitError
 from ..files import write_atomic
 from ..judging.results import Verdict
 from ..running.checker import Checker
-from ..running.revisions import check_any_revision
+from ..running.upgrading import check_any_revision
 from ..source.cells import Notebook, fill_stubs, read_notebook
-from ..source.work import read_sources
-from ..template import SKELETON
 from .workspace import Workspace
 
 
@@ -25,9 +23,11 @@ class Autograding:
     """The work is read once, before any of the student's cells has run."""
 
     def __init__(self, workspace: Workspace, sealed: Sealed) -> None:
-        self.sealed, self.checker = sealed, Checker(sealed.key)
+        syllabus = sealed.assignment.syllabus
+        self.sealed, self.checker = sealed, Checker(syllabus, sealed.key)
         work = workspace.work()
-        sources, _ = fill_stubs({**read_sources(SKELETON), **work.sources}, _notebooks(workspace))
+        files = {**syllabus.skeleton.sources, **work.sources}
+        sources, _ = fill_stubs(files, _notebooks(workspace), syllabus.skeleton.slots)
         self.work = sealed.prepare(replace(work, sources=sources))
         for file, text in self.work.sources.items():
             if text != work.sources.get(file):
@@ -36,7 +36,7 @@ class Autograding:
 
     @staticmethod
     def of(workspace: Workspace) -> Autograding | None:
-        course, name = os.environ.get(COURSE_VARIABLE), workspace.assignment.name
+        course, name = os.environ.get(COURSE_VARIABLE), workspace.manifest.terms["name"]
         if os.environ.get("NBGRADER_EXECUTION") == "autograde" and course and name:
             return Autograding(workspace, Sealed.read(Path(course), name))
         return None

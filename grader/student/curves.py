@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..course.inputs import Array
 from ..judging.failure import number, position
+from ..judging.inputs import Array
 from ..judging.results import Evidence, Sweep
 
 _TRUE: dict[str, Any] = {"color": "#8fc1e8", "linewidth": 5, "markersize": 9, "label": "true"}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from html import escape
 from textwrap import dedent
 
+from ..course import Syllabus
 from ..judging.results import Evidence, Report, Verdict
 from . import wording
 
@@ -67,9 +68,9 @@ def hints_card(hints: Iterable[tuple[str, str]]) -> Card:
     return Card(_box(_BLUE, body), "\n\n".join(f"{title}\n{text}" for title, text in hints))
 
 
-def status_card(report: Report) -> Card:
-    units = wording.progress_by_unit(report)
-    closing = f"{wording.summary(report)}. {wording.next_step(report)}"
+def status_card(report: Report, syllabus: Syllabus) -> Card:
+    units = wording.progress_by_unit(report, syllabus)
+    closing = f"{wording.summary(report)}. {wording.next_step(report, syllabus)}"
     body = "".join(
         f'<div style="margin:0.2em 0 0.5em"><b>{escape(f"{p.unit.id} {p.unit.title}")}</b><br>'
         f"{' '.join(map(_chip, p.verdicts))}</div>"

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from ..course.inputs import Array
 from ..judging.failure import number
+from ..judging.inputs import Array
 from ..judging.results import Evidence
 
 _MOST_ROWS, _MOST_COLUMNS = 12, 8

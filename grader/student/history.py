@@ -1,13 +1,14 @@
 """Every version of an answer that gradkit has written or replaced, one file each."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ..course import Exercise
-from ..errors import check_format
-from ..files import read_text, write_atomic
+from .. import stored
+from ..files import write_atomic
+from ..source.skeleton import Slot
 from .workspace import STATE, Workspace
 
 FORMAT = 1
@@ -23,21 +24,17 @@ class Version:
     code: str
 
 
-def versions(workspace: Workspace, exercise: Exercise) -> list[Version]:
+def versions(workspace: Workspace, exercise: Slot) -> list[Version]:
     """Oldest first. A damaged file is passed over, and left where it is."""
     found: list[Version] = []
     for path in sorted(_folder(workspace, exercise).glob("[0-9]*.json")):
-        try:
-            data = json.loads(read_text(path))
-            check_format(data["format"], FORMAT, str(path))
+        with suppress(stored.DamagedFile), stored.opened(path, FORMAT) as data:
             time = datetime.fromisoformat(data["time"])
             found.append(Version(len(found) + 1, time, str(data["origin"]), str(data["code"])))
-        except (ValueError, KeyError, TypeError):
-            continue
     return found
 
 
-def keep(workspace: Workspace, exercise: Exercise, code: str, origin: str) -> None:
+def keep(workspace: Workspace, exercise: Slot, code: str, origin: str) -> None:
     """Add a version, unless it is the newest one already."""
     if [version.code for version in versions(workspace, exercise)[-1:]] == [code]:
         return
@@ -49,5 +46,5 @@ def keep(workspace: Workspace, exercise: Exercise, code: str, origin: str) -> No
     write_atomic(folder / f"{count:06}-{now:%Y%m%dT%H%M%S%f}.json", json.dumps(entry, indent=1))
 
 
-def _folder(workspace: Workspace, exercise: Exercise) -> Path:
-    return workspace.root / STATE / "history" / exercise.id
+def _folder(workspace: Workspace, exercise: Slot) -> Path:
+    return workspace.root / STATE / "history" / exercise.symbol

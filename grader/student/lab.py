@@ -25,7 +25,7 @@ def default_folder() -> Path:
 
 def first_unfinished(workspace: Workspace) -> Unit:
     """The first unit with a required exercise left, or else the last."""
-    checker, work, units = Checker(), workspace.work(), workspace.units()
+    checker, work, units = Checker(workspace.syllabus), workspace.work(), workspace.units()
     required = [exercise for exercise in workspace.select() if not exercise.extra]
     with Worker() as worker:
         for unit in units:

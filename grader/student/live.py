@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from ..running.loader import StudentImporter
+from ..source.skeleton import Skeleton
 from ..source.statements import Statement, statements
 from ..source.work import PACKAGE, read_sources
 
@@ -22,17 +23,17 @@ class LivePackage:
     It comes before any other package of that name, such as PyPI's.
     """
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, skeleton: Skeleton) -> None:
         self.root = root
-        self.importer = StudentImporter(root)
+        self.importer = StudentImporter(skeleton, root)
         sys.meta_path[:] = [f for f in sys.meta_path if not isinstance(f, StudentImporter)]
         sys.meta_path.insert(0, self.importer)
         self.importer.load(read_sources(root / PACKAGE))
 
-    def refresh(self) -> None:
+    def refresh(self, skeleton: Skeleton) -> None:
         """Make the files' edits live, keeping every function and class the object that it was."""
         old, new = self.importer.sources, read_sources(self.root / PACKAGE)
-        self.importer.sources = new
+        self.importer.sources, self.importer.skeleton = new, skeleton
         for file, text in new.items():
             name = file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
             if text != old.get(file) and name in sys.modules:

@@ -7,11 +7,10 @@ from functools import partial
 from textwrap import indent
 from typing import Any
 
-from ..course import Exercise, find_exercise, select
+from ..course import Exercise, Syllabus
 from ..errors import GradkitError
 from ..judging.results import Report
 from ..source import answers
-from ..source.work import skeleton_text
 from . import history, saving
 from .display import notice
 from .notebook import current, refresh, show, show_report
@@ -35,7 +34,8 @@ def exercise(shell: Shell, line: str, cell: str) -> None:
     name, *options = line.partition("#")[0].split() or [""]
     if not name or options not in ([], ["--load"]):
         raise GradkitError("The first line should be `%%exercise NAME`, as in `%%exercise mul`.")
-    session, asked = current(), find_exercise(name)
+    session = current()
+    asked = session.workspace.syllabus.exercise(name)
     if options:
         _load(shell, asked, cell)
         return
@@ -59,7 +59,8 @@ def demo(shell: Shell, line: str, cell: str) -> None:
         return
     session, names = current(), line.partition("#")[0].split()
     # A unit stands for its required exercises: nothing depends on an extra unless it says so.
-    needs = [e for e in select(names) if e.id in names or not e.extra] if names else []
+    named = (e for name in names for e in _at_hand(session.workspace.syllabus, name))
+    needs = list(dict.fromkeys(e for e in named if e.id in names or not e.extra))
     left = [verdict.id for verdict in session.check(needs).exercises if not verdict.passed]
     if left:
         more = f", and {len(left) - _MOST_NAMED} more" if len(left) > _MOST_NAMED else ""
@@ -70,6 +71,14 @@ def demo(shell: Shell, line: str, cell: str) -> None:
         _run(shell, cell, shell.user_ns)
     except NotImplementedError as error:
         show(notice(f"This demo stopped at something that is not written yet: `{error}`."))
+
+
+def _at_hand(syllabus: Syllabus, target: str) -> list[Exercise]:
+    """A demo may name what this course drops, leaves out or has not released."""
+    try:
+        return syllabus.select([target])
+    except GradkitError:
+        return []
 
 
 def _gently(magic: Callable[[str, str], None]) -> Callable[[str, str], None]:
@@ -88,7 +97,7 @@ def _file_answer(asked: Exercise) -> str:
     text = current().workspace.text(asked.file)
     return (
         answers.read_answer(text, asked)
-        or answers.read_answer(skeleton_text(asked.file), asked)
+        or answers.read_answer(asked.skeleton.text(asked.file), asked)
         or ""
     )
 
@@ -112,10 +121,9 @@ def _load(shell: Shell, asked: Exercise, cell: str) -> None:
 
 def _point_out_notebook_names(shell: Shell, report: Report) -> None:
     """An answer runs in its file, where the names that other cells define do not exist."""
-    for name in shell.user_ns:
-        if f"NameError: name {name!r} is not" in report.exercises[0].message:
-            advice = "Your answer runs in its file, so define or import it in this cell."
-            show(notice(f"`{name}` exists only in this notebook. {advice}", warning=True))
+    if (name := report.exercises[0].undefined) in shell.user_ns:
+        advice = "Your answer runs in its file, so define or import it in this cell."
+        show(notice(f"`{name}` exists only in this notebook. {advice}", warning=True))
 
 
 def _run(shell: Shell, cell: str, namespace: dict[str, Any]) -> None:

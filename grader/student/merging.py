@@ -1,13 +1,15 @@
 """Merging a new version of a lesson with the student's copy of it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from ..source.cells import Notebook, answer_in, attempts, grade_id, source_of, text_id
+from ..source.skeleton import Slot
 
 Cell = dict[str, Any]
 
 
-def merge_notebooks(mine: Notebook, fresh: Notebook) -> Notebook:
+def merge_notebooks(mine: Notebook, fresh: Notebook, exercises: Sequence[Slot]) -> Notebook:
     """The fresh lesson with the student's answers, replies and own cells in their places.
 
     A lesson cell's id is a checksum of its text, so a cell whose id fits its text is the lesson's
@@ -21,9 +23,9 @@ def merge_notebooks(mine: Notebook, fresh: Notebook) -> Notebook:
         twin = places.pop(_identity(cell), None)
         if twin is not None:
             last = twin
-            if _is_the_students(cell) or source_of(cell) == source_of(twin):
+            if _is_the_students(cell, exercises) or source_of(cell) == source_of(twin):
                 twin |= {k: cell[k] for k in ("source", "outputs", "execution_count") if k in cell}
-        elif _is_the_students(cell):
+        elif _is_the_students(cell, exercises):
             following.setdefault(id(last), []).append(cell)
     cells = following.get(id(None), [])
     for cell in merged:
@@ -37,15 +39,16 @@ def merge_notebooks(mine: Notebook, fresh: Notebook) -> Notebook:
 def _identity(cell: Cell) -> str:
     """What makes a cell the same cell in another version, even if its metadata was stripped."""
     if found := answer_in(cell):
-        return f"answer to {found[0].id}"
+        return f"answer to {found[0]}"
     if source_of(cell).startswith("score("):
         return source_of(cell).strip()
     return grade_id(cell) or source_of(cell)
 
 
-def _is_the_students(cell: Cell) -> bool:
+def _is_the_students(cell: Cell, exercises: Sequence[Slot]) -> bool:
     if answer_in(cell):
-        return bool(attempts({"cells": [cell]})) or "NotImplementedError" not in source_of(cell)
+        is_attempt = bool(attempts({"cells": [cell]}, exercises))
+        return is_attempt or "NotImplementedError" not in source_of(cell)
     if grade_id(cell) == "setup" or source_of(cell).startswith("score("):
         return False
     return not grade_id(cell).startswith(text_id(source_of(cell)))

@@ -4,11 +4,11 @@ import os
 import sys
 import time
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..course import find_exercise
 from ..errors import GradkitError
 from ..judging.results import Report
 from . import display, hints, submitting
@@ -40,7 +40,8 @@ def use_workspace(folder: str | os.PathLike[str] | None = None) -> Path:
         workspace, _ = Workspace.create(Path(folder).expanduser())
         os.chdir(workspace.root)
     if _session is None or _session.workspace != workspace:
-        _session, _package = Session(workspace), LivePackage(workspace.root)
+        _session = Session(workspace)
+        _package = LivePackage(workspace.root, _session.workspace.syllabus.skeleton)
     return workspace.root
 
 
@@ -54,7 +55,8 @@ def current() -> Session:
 def refresh() -> None:
     """Make whatever is in the files live in this kernel."""
     if _package is not None:
-        _package.refresh()
+        with suppress(GradkitError):  # Whatever needs the syllabus says what is wrong with it.
+            _package.refresh(current().workspace.syllabus.skeleton)
 
 
 def check(*targets: str | int) -> None:
@@ -65,22 +67,23 @@ def check(*targets: str | int) -> None:
     else:
         attempted = [v for v in report.exercises if v.status not in ("passed", "todo")]
         show_report(Report(report.seed, attempted, report.notes, report.review))
-        show(display.status_card(report))
+        show(_status_card(report))
 
 
 def status(*targets: str | int) -> None:
     """Show what passes and what is next."""
-    show(display.status_card(_check(targets)))
+    show(_status_card(_check(targets)))
 
 
 def hint(exercise: str, level: int | None = None) -> None:
     """Show the next hint, or all up to `level`: 1 a nudge, 2 the shapes, 3 the derivation."""
-    show(display.hints_card(hints.reveal(current().workspace, find_exercise(exercise), level)))
+    workspace = current().workspace
+    show(display.hints_card(hints.reveal(workspace, workspace.syllabus.exercise(exercise), level)))
 
 
 def score(exercise: str) -> float:
     """The points that an exercise earns, which nbgrader takes as a test cell's credit."""
-    find_exercise(exercise)
+    current().workspace.syllabus.exercise(exercise)
     (verdict,) = _check([exercise]).exercises
     if under_nbgrader():
         show(display.verdict_card(verdict))
@@ -92,7 +95,7 @@ def submit(student: str, out: str | os.PathLike[str] | None = None) -> None:
     session = current()
     report = _check(())
     packed = submitting.submit(session.workspace, str(student), Path(out) if out else None)
-    show(display.status_card(report))
+    show(_status_card(report))
     for warning in (*packed.warnings, *report.review):
         show(display.notice(warning, warning=True))
     show(display.notice(f"Packed `{packed.path}`. Hand in that file."))
@@ -124,6 +127,10 @@ def show(thing: object, updatable: bool = False) -> Any:
         print(thing)
         return None
     return import_module("IPython.display").display(thing, display_id=updatable or None)
+
+
+def _status_card(report: Report) -> display.Card:
+    return display.status_card(report, current().workspace.syllabus)
 
 
 def _in_notebook() -> bool:

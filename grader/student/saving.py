@@ -8,10 +8,9 @@ from ..errors import GradkitError
 from ..files import write_atomic
 from ..source import answers
 from ..source.cells import differs
+from ..source.skeleton import Skeleton, Slot
 from ..source.splitting import parse
 from ..source.statements import Statement, statements
-from ..source.work import skeleton_text
-from ..template import SKELETON
 from . import history
 from .workspace import Workspace
 
@@ -50,7 +49,9 @@ def write(workspace: Workspace, exercise: Exercise, code: str, by: str) -> bool:
     """Put an answer in its file, after keeping what it replaces. Says if the file changed."""
     old = workspace.text(exercise.file)
     new = answers.write_answer(old, exercise, code)
-    keep_replaced(workspace, exercise.file, old, new, f"replaced by {by}", exercise)
+    keep_replaced(
+        workspace, exercise.skeleton, exercise.file, old, new, f"replaced by {by}", exercise
+    )
     if answers.is_answered(new, exercise):
         history.keep(workspace, exercise, code, f"written by {by}")
     if new != old or not (workspace.root / exercise.file).exists():
@@ -59,16 +60,22 @@ def write(workspace: Workspace, exercise: Exercise, code: str, by: str) -> bool:
 
 
 def keep_replaced(
-    workspace: Workspace, file: str, old: str, new: str, origin: str, cause: Exercise | None = None
+    workspace: Workspace,
+    skeleton: Skeleton,
+    file: str,
+    old: str,
+    new: str,
+    origin: str,
+    cause: Exercise | None = None,
 ) -> None:
     """Put in history all of the student's code that is in `old` and not in `new`.
 
     What belongs to no answer, such as an unused helper, is kept with the exercise `cause`.
     """
-    surviving = {s.code for s in (*statements(new), *_given(workspace, file))}
+    surviving = {s.code for s in (*statements(new), *_given(workspace, skeleton, file))}
     classes = {s.name.partition(".")[0] for s in statements(old) if s.name and s.is_member}
     lost = [s for s in statements(old) if s.code not in surviving and s.name not in classes]
-    exercises = answers.exercises_in(file)
+    exercises = _slots(workspace, skeleton, file) | ({cause.symbol: cause} if cause else {})
     for exercise in exercises.values():
         answer = answers.read_answer(old, exercise) or ""
         mine = [s for s in lost if s.name == exercise.symbol or s.code in answer]
@@ -99,7 +106,11 @@ def restore(workspace: Workspace, exercise: Exercise, number: int | None = None)
 
 def reset(workspace: Workspace, exercise: Exercise) -> None:
     """Put the stub back. The answer goes to the history."""
-    stubs = [s.code for s in _given(workspace, exercise.file) if s.name == exercise.symbol]
+    stubs = [
+        s.code
+        for s in _given(workspace, exercise.skeleton, exercise.file)
+        if s.name == exercise.symbol
+    ]
     if not stubs:
         raise GradkitError(
             f"gradkit runs from this clone, so it has no other copy of the stub of {exercise.id}. "
@@ -108,13 +119,19 @@ def reset(workspace: Workspace, exercise: Exercise) -> None:
     write(workspace, exercise, stubs[-1], "restore")
 
 
-def _given(workspace: Workspace, file: str) -> list[Statement]:
+def _given(workspace: Workspace, skeleton: Skeleton, file: str) -> list[Statement]:
     """What needs no keeping. Under an editable install, a clone's own files are the skeleton."""
-    given = statements(skeleton_text(file))
-    if workspace.root != SKELETON.parent:
+    given = statements(skeleton.text(file))
+    if workspace.root != skeleton.folder.parent:
         return list(given)
-    exercises = answers.exercises_in(file)
-    return [s for s in given if s.name in exercises and answers.is_stub(s.code, exercises[s.name])]
+    return [statement for statement in given if statement.name in skeleton.stubs(file)]
+
+
+def _slots(workspace: Workspace, skeleton: Skeleton, file: str) -> dict[str, Slot]:
+    """Where answers are written into the skeleton itself, its stubs no longer show them all."""
+    if workspace.root != skeleton.folder.parent:
+        return skeleton.stubs(file)
+    return {e.symbol: e for e in workspace.syllabus.exercises() if e.file == file}
 
 
 def _checked_definition(code: str, exercise: Exercise) -> str:

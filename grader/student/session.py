@@ -19,9 +19,10 @@ def under_nbgrader() -> bool:
 
 class Session:
     def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
         self.autograding = Autograding.of(workspace)
-        self.checker = Checker(sweeps=True)
+        graded_as = self.autograding.sealed.assignment if self.autograding else None
+        self.workspace = replace(workspace, graded_as=graded_as)
+        self.checker = Checker(self.workspace.syllabus, sweeps=True)
         self._fingerprint = ""
         self._verdicts: dict[str, Verdict] = {}
         self._latest = Report(self.checker.seed, [])
@@ -29,13 +30,18 @@ class Session:
     def check(self, exercises: Sequence[Exercise]) -> Report:
         if self.autograding:
             return replace(self._latest, exercises=list(map(self.autograding.verdict, exercises)))
-        work = self.workspace.work()
+        work, syllabus = self.workspace.work(), self.workspace.syllabus
+        if syllabus is not self.checker.syllabus:  # An update has brought other probes.
+            self.checker, self._verdicts = Checker(syllabus, sweeps=True), {}
         if work.fingerprint() != self._fingerprint:
             self._fingerprint, self._verdicts = work.fingerprint(), {}
         if unknown := [exercise for exercise in exercises if not self._knows(exercise)]:
             self._latest = self.checker.check(work, unknown)
             self._verdicts |= {verdict.id: verdict for verdict in self._latest.exercises}
-        return replace(self._latest, exercises=[self._verdicts[e.id] for e in exercises])
+        notes = [*self.workspace.notes(), *self._latest.notes]
+        return replace(
+            self._latest, exercises=[self._verdicts[e.id] for e in exercises], notes=notes
+        )
 
     def _knows(self, exercise: Exercise) -> bool:
         """A timeout may have been the machine's fault, so a student can try again."""

@@ -11,11 +11,10 @@ from pathlib import Path
 from .. import __version__
 from ..course.assignment import MANIFEST, SUBMISSION
 from ..errors import GradkitError
-from ..files import write_atomic
+from ..files import folder_files, write_atomic
 from ..source.answers import is_answered
 from ..source.cells import attempts, differs, read_notebook
 from ..source.work import CHECKPOINT, PACKAGE
-from ..template.files import folder_files
 from .saving import was_written
 from .workspace import Workspace
 
@@ -55,7 +54,7 @@ def submit(workspace: Workspace, student: str, out: Path | None = None) -> Packe
     }
     beside = [*workspace.notebooks(), workspace.root / CHECKPOINT]
     files |= {file.name: file.read_bytes() for file in beside if file.is_file()}
-    files[MANIFEST] = assignment.to_text().encode()
+    files[MANIFEST] = assignment.to_text(workspace.manifest.format).encode()
     files[SUBMISSION] = json.dumps(manifest, indent=2).encode()
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -66,9 +65,10 @@ def submit(workspace: Workspace, student: str, out: Path | None = None) -> Packe
 
 
 def _cells_never_run(workspace: Workspace) -> Iterator[str]:
+    exercises = workspace.syllabus.exercises()
     for path in workspace.notebooks():
         try:
-            cells = attempts(read_notebook(path.read_bytes(), path.name))
+            cells = attempts(read_notebook(path.read_bytes(), path.name), exercises)
         except GradkitError as error:
             yield str(error)
             continue

@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-import ast
 import json
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from fnmatch import fnmatch
 from pathlib import Path
-from textwrap import indent
 from zipfile import BadZipFile, ZipFile
 
-from ..course import Exercise
-from ..course.assignment import MANIFEST, Assignment
+from .. import archives, versions
+from ..course import Syllabus
+from ..course.assignment import FROZEN, MANIFEST, Assignment, Manifest
+from ..course.merging import with_earlier_units
 from ..errors import GradkitError
-from ..files import decode, write_atomic
+from ..files import decode, folder_files, write_atomic
 from ..running.checker import Checker
-from ..source import answers
+from ..running.upgrading import best_upgrade
 from ..source.cells import read_notebook
-from ..source.statements import inner_function, last_named, statements
+from ..source.upgrading import upgrades
 from ..source.work import PACKAGE, Work
-from ..template.files import folder_files
 from .merging import merge_notebooks
 from .saving import keep_replaced
 from .workspace import STATE, Workspace
+
+_FETCH_AGAIN = "Nothing was changed. Fetch the release again."
 
 
 @dataclass
@@ -40,15 +42,21 @@ class Update:
 def update(workspace: Workspace, release: Path) -> Update:
     """Every file is merged before any is written, so a bad release changes nothing."""
     files = _read_release(release, workspace)
-    assignment = Assignment.from_text(decode(files[MANIFEST]), f"{release}'s {MANIFEST}")
-    _refuse_older(workspace.assignment, assignment)
-    backup = workspace.root / STATE / "backups" / f"{datetime.now():%Y%m%d-%H%M%S-%f}"
-    result = Update(assignment, backup)
-    merged = {name: _merge(workspace, name, data, result) for name, data in files.items()}
-    merged[MANIFEST] = merged.pop(MANIFEST)  # Written last, so an interrupted update can be rerun.
-    for name, data in merged.items():
-        _install(workspace, name, data, result)
-    return result
+    _demand_a_new_enough_gradkit(workspace, release, files)
+    manifest = Manifest.read(files[MANIFEST], _FETCH_AGAIN, f"{release}'s {MANIFEST}")
+    _refuse_older(workspace.manifest, manifest)
+    copy = archives.folder_of({n: c for n, c in files.items() if n == FROZEN or _is_wheel(n)})
+    try:
+        syllabus = manifest.find_syllabus(copy / FROZEN, copy.glob(versions.WHEEL), _FETCH_AGAIN)
+    except GradkitError as error:
+        raise GradkitError(str(error).replace(str(copy), str(release))) from error
+    merger = _Merger(workspace, manifest.of(syllabus), files)
+    merged = {name: merger.merge(name, content) for name, content in files.items()}
+    # These two are written last, so an interrupted update can be rerun.
+    for name in sorted(merged, key=lambda name: (name == MANIFEST, name == FROZEN)):
+        merger.install(name, merged[name])
+    merger.retire_wheels()
+    return merger.result
 
 
 def _read_release(release: Path, workspace: Workspace) -> dict[str, bytes]:
@@ -73,113 +81,103 @@ def _read_release(release: Path, workspace: Workspace) -> dict[str, bytes]:
 
 def _belongs(name: str) -> bool:
     parts = set(name.replace("\\", "/").split("/"))
-    return ":" not in name and not parts & {"", "..", ".git", ".venv", "__MACOSX", STATE}
+    return archives.stays_inside(name) and not parts & {".git", ".venv", "__MACOSX", STATE}
 
 
-def _refuse_older(current: Assignment, new: Assignment) -> None:
-    if new.name == current.name and new.revision < current.revision:
-        raise GradkitError(
-            f"This is revision {new.revision} of {new.name}, and the workspace already has "
-            f"revision {current.revision}. Nothing was changed."
-        )
-
-
-def _merge(workspace: Workspace, name: str, new: bytes, result: Update) -> bytes:
-    path = workspace.root / name
-    if not path.is_file() or (old := path.read_bytes()) == new:
-        return new
-    if _is_code(name):
-        return _merge_code(workspace, name, decode(new), result.assignment).encode()
-    if name == ".gitignore":
-        lines = dict.fromkeys(f"{decode(old)}\n{decode(new)}".split("\n"))
-        return "".join(f"{line}\n" for line in lines if line).encode()
-    if not name.endswith(".ipynb"):
-        return new
-    fresh = read_notebook(new, f"The release's {name}")
-    try:
-        mine = read_notebook(old, name)
-    except GradkitError:
-        result.notes.append(f"{name} could not be read, so the release's took its place.")
-        return new
-    merged = merge_notebooks(mine, fresh)
-    return old if merged == mine else (json.dumps(merged, indent=1) + "\n").encode()
-
-
-def _install(workspace: Workspace, name: str, data: bytes, result: Update) -> None:
-    path = workspace.root / name
-    if not path.is_file():
-        result.added.append(name)
-    elif (old := path.read_bytes()) == data:
-        return
-    else:
-        write_atomic(result.backup / name, old)
-        if _is_code(name):
-            keep_replaced(workspace, name, decode(old), decode(data), "replaced by an update")
-        result.changed.append(name)
-    write_atomic(path, data)
+def _is_wheel(name: str) -> bool:
+    return fnmatch(name, versions.WHEEL)
 
 
 def _is_code(name: str) -> bool:
     return name.startswith(f"{PACKAGE}/") and name.endswith(".py")
 
 
-def _merge_code(workspace: Workspace, file: str, new: str, assignment: Assignment) -> str:
-    """The release's file with the student's answers in it.
-
-    An answer may lean on changes that the student made to the given code, and those cannot be
-    told from given code that the release has changed. So the checker decides: the merge that
-    scores best wins, and of equals the one that takes most from the release.
-    """
-    old = workspace.text(file)
-    mine = [
-        exercise
-        for exercise in answers.exercises_in(file).values()
-        if answers.is_answered(old, exercise) and exercise.id not in assignment.provided
-    ]
-    merges = list(dict.fromkeys(_merges(file, old, new, mine)))
-    if len(merges) == 1:
-        return merges[0]
-    checker, sources = Checker(), dict(workspace.work().sources)
-    return max(merges, key=lambda text: checker.check(Work(sources | {file: text}), mine).score)
+def _demand_a_new_enough_gradkit(
+    workspace: Workspace, release: Path, files: dict[str, bytes]
+) -> None:
+    """The wheel is copied out, so that the command works for a release that is a zip too."""
+    for name in filter(versions.is_newer, filter(_is_wheel, files)):
+        write_atomic(wheel := workspace.root / STATE / "wheels" / name, files[name])
+        raise versions.TooOld(str(release), name, wheel)
 
 
-def _merges(file: str, old: str, new: str, mine: list[Exercise]) -> Iterator[str]:
-    """Keep the rules alone; then whole definitions; then every definition that the student has."""
-    definitions = [s for s in statements(old) if s is last_named(old, s.name or "")]
-    given = {statement.name for statement in statements(new)}
-    helpers = [s for s in definitions if s.is_member and s.name not in given]
-    base = _with_additions(file, old, new)
-    own = [s for s in definitions if s.name in {exercise.symbol for exercise in mine}]
-    whole = answers.write_statements(base, file, [*helpers, *own])
-    rules = whole
-    for exercise in mine:
-        rules = _graft_rule(rules, new, exercise) if exercise.kind == "backward" else rules
-    yield from (rules, whole)
-    if mine:
-        exercises = answers.exercises_in(file)
-        functions = [s for s in definitions if isinstance(s.node, ast.FunctionDef)]
-        yield answers.write_statements(
-            whole, file, [s for s in functions if s.name not in exercises]
+def _refuse_older(current: Manifest, new: Manifest) -> None:
+    name, revision = new.terms["name"], new.terms["revision"]
+    if name == current.terms["name"] and revision < current.terms.get("revision", 0):
+        raise GradkitError(
+            f"This is revision {revision} of {name}, and the workspace already has "
+            f"revision {current.terms['revision']}. Nothing was changed."
         )
 
 
-def _with_additions(file: str, old: str, new: str) -> str:
-    """`new` with the student's helpers, constants and imports, each above what it was above."""
-    top = [statement for statement in statements(old) if not statement.is_member]
-    taken = {name for statement in statements(new) for name in statement.binds}
-    for i, statement in enumerate(top):
-        if statement.binds - taken:
-            below = next((s.name for s in top[i:] if s.name and s.name in taken), "")
-            new = answers.write_statements(new, file, [statement], below)
-    return new
+class _Merger:
+    """`old` is the workspace's syllabus before the update, if that can still be read."""
 
+    def __init__(
+        self, workspace: Workspace, assignment: Assignment, files: dict[str, bytes]
+    ) -> None:
+        self.workspace, self.files, self.new = workspace, files, assignment.syllabus
+        backup = workspace.root / STATE / "backups" / f"{datetime.now():%Y%m%d-%H%M%S-%f}"
+        self.result = Update(assignment, backup)
+        self.old: Syllabus | None = None
+        with suppress(GradkitError):
+            self.old = None if workspace.notes() else workspace.syllabus
+        self.checker = Checker(self.new)
 
-def _graft_rule(text: str, new: str, exercise: Exercise) -> str:
-    """`text` with the release's docstring and forward pass around the student's own rule."""
-    theirs, given = last_named(text, exercise.symbol), last_named(new, exercise.symbol)
-    rule, stub = (op and inner_function(op, "backward") for op in (theirs, given))
-    if not (given and rule and stub):
-        return text
-    lines = given.code.split("\n")
-    lines[stub.start : stub.stop] = indent(rule.code, " " * stub.indent).split("\n")
-    return answers.write_answer(text, exercise, "\n".join(lines))
+    def merge(self, name: str, new: bytes) -> bytes:
+        path = self.workspace.root / name
+        if name == FROZEN and self.old:
+            with suppress(GradkitError):
+                return archives.pack(with_earlier_units(self.new, self.old))
+        if not path.is_file() or (old := path.read_bytes()) == new:
+            return new
+        if _is_code(name):
+            return self._merge_code(name, decode(old), decode(new)).encode()
+        if name == ".gitignore":
+            lines = dict.fromkeys(f"{decode(old)}\n{decode(new)}".split("\n"))
+            return "".join(f"{line}\n" for line in lines if line).encode()
+        return self._merge_notebook(name, old, new) if name.endswith(".ipynb") else new
+
+    def install(self, name: str, content: bytes) -> None:
+        path = self.workspace.root / name
+        if not path.is_file():
+            self.result.added.append(name)
+        elif (old := path.read_bytes()) == content:
+            return
+        else:
+            write_atomic(self.result.backup / name, old)
+            for syllabus in filter(None, (self.old, self.new)) if _is_code(name) else ():
+                texts, why = (decode(old), decode(content)), "replaced by an update"
+                keep_replaced(self.workspace, syllabus.skeleton, name, *texts, why)
+            self.result.changed.append(name)
+        write_atomic(path, content)
+
+    def retire_wheels(self) -> None:
+        """Whatever installs `gradkit-*.whl` must find one, and the right one."""
+        for path in self.workspace.root.glob(versions.WHEEL):
+            if path.name not in self.files and any(map(_is_wheel, self.files)):
+                write_atomic(self.result.backup / path.name, path.read_bytes())
+                path.unlink()
+
+    def _merge_code(self, file: str, text: str, new: str) -> str:
+        # Whoever studies alone follows a syllabus that changes, so their first text is unknown.
+        is_known = self.old and self.workspace.manifest.terms["name"]
+        olds = [self.old.skeleton.text(file)] if self.old and is_known else []
+        provided = self.result.assignment.provided
+        slots = [
+            slot for name, slot in self.new.skeleton.stubs(file).items() if name not in provided
+        ]
+        fresh = {name: decode(data) for name, data in self.files.items() if _is_code(name)}
+        work = Work({**fresh, **self.workspace.work().sources})
+        return best_upgrade(self.checker, work, file, upgrades(text, olds, new, slots))
+
+    def _merge_notebook(self, name: str, old: bytes, new: bytes) -> bytes:
+        fresh = read_notebook(new, f"The release's {name}")
+        try:
+            mine = read_notebook(old, name)
+        except GradkitError:
+            self.result.notes.append(f"{name} could not be read, so the release's took its place.")
+            return new
+        exercises = [e for s in filter(None, (self.old, self.new)) for e in s.exercises()]
+        merged = merge_notebooks(mine, fresh, exercises)
+        return old if merged == mine else (json.dumps(merged, indent=1) + "\n").encode()

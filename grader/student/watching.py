@@ -5,7 +5,6 @@ from threading import Event
 
 import watchfiles
 
-from ..course import Exercise
 from ..judging.results import Report
 from ..source.work import CHECKPOINT
 from .session import Session
@@ -13,7 +12,7 @@ from .workspace import Workspace
 
 
 def watch(
-    workspace: Workspace, exercises: Sequence[Exercise], stop: Event | None = None
+    workspace: Workspace, targets: Sequence[str], stop: Event | None = None
 ) -> Iterator[Report]:
     """A report now, and another after each change."""
     session, seen = Session(workspace), ""
@@ -26,8 +25,8 @@ def watch(
         yield_on_timeout=True,
     )
     while True:
-        if (now := workspace.work().fingerprint()) != seen:
+        if (now := f"{workspace.work().fingerprint()} {workspace.syllabus.root}") != seen:
             seen = now
-            yield session.check(exercises)
+            yield session.check(workspace.select(targets))
         if next(saves, None) is None:
             return

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from textwrap import indent
 
-from ..course import Unit, find_exercise, find_unit
+from ..course import Syllabus, Unit
 from ..judging.results import Report, Verdict
 
 MARKS = {"passed": "✓", "failed": "✗", "error": "✗", "timeout": "✗", "blocked": "…", "todo": "○"}
@@ -21,7 +21,7 @@ def outcome(verdict: Verdict) -> str:
         return "todo"
     if status == "blocked":
         return f"blocked by {', '.join(verdict.blocked_by)}"
-    total, passed = len(find_exercise(verdict.id).probes), sum(verdict.probes.values())
+    total, passed = verdict.probe_count, sum(verdict.probes.values())
     probes = f", {passed} of {total} probes" if verdict.score else ""
     return status + (f" ({verdict.diagnosis})" if verdict.diagnosis else "") + probes
 
@@ -66,20 +66,20 @@ class Progress:
         return [verdict for verdict in self.verdicts if not verdict.passed]
 
 
-def progress_by_unit(report: Report) -> list[Progress]:
+def progress_by_unit(report: Report, syllabus: Syllabus) -> list[Progress]:
     grouped = groupby(report.exercises, key=lambda verdict: verdict.unit)
-    return [Progress(find_unit(unit), list(verdicts)) for unit, verdicts in grouped]
+    return [Progress(syllabus.unit(unit), list(verdicts)) for unit, verdicts in grouped]
 
 
 def next_up(report: Report) -> Verdict | None:
     """The first exercise that does not pass. Extras come after all the others."""
     left = [verdict for verdict in report.exercises if not verdict.passed]
-    return min(left, key=lambda verdict: find_exercise(verdict.id).extra, default=None)
+    return min(left, key=lambda verdict: verdict.extra, default=None)
 
 
-def next_step(report: Report) -> str:
+def next_step(report: Report, syllabus: Syllabus) -> str:
     verdict = next_up(report)
     if verdict is None:
         return "All done."
-    extra = " (an extra)" if find_exercise(verdict.id).extra else ""
-    return f"Next: {verdict.id}{extra}, in {find_unit(verdict.unit).notebook}."
+    extra = " (an extra)" if verdict.extra else ""
+    return f"Next: {verdict.id}{extra}, in {syllabus.unit(verdict.unit).notebook}."

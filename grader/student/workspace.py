@@ -4,24 +4,26 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..errors import DamagedFile, GradkitError, check_format
-from ..files import read_text, write_atomic
-from ..source.work import PACKAGE, Work, skeleton_text
-from ..template import NOTEBOOKS, SKELETON
-from ..template.files import folder_files, workspace_files
-
-if TYPE_CHECKING:
-    from ..course import Exercise, Unit
-    from ..course.assignment import Assignment
+from .. import archives, stored
+from ..course import Exercise, Syllabus, Unit
+from ..course.assignment import FROZEN, MANIFEST, Assignment, Manifest
+from ..course.outline import OUTLINE
+from ..errors import GradkitError
+from ..files import folder_files, read_text, under, write_atomic
+from ..source.work import PACKAGE, Work
+from ..template import workspace_files
+from ..versions import WHEEL
 
 STATE = ".gradkit"
 STATE_FORMAT = 1
 
 _HOW_TO_MAKE_ONE = "Make one with `gradkit init DIR` or `gradkit start`, then work inside it."
+_HOW_TO_MEND_THE_SYLLABUS = "It holds none of your work. Run `gradkit update` on your release."
 _HOW_TO_MEND_THE_MANIFEST = (
     "It holds none of your work. In a class, copy it from your release. On your own, delete it "
     "and run `gradkit init .` in that folder."
@@ -30,7 +32,10 @@ _HOW_TO_MEND_THE_MANIFEST = (
 
 @dataclass(frozen=True)
 class Workspace:
+    """`graded_as` is set under `nbgrader autograde`, where the course's own terms count."""
+
     root: Path
+    graded_as: Assignment | None = field(default=None, compare=False)
 
     @staticmethod
     def around(start: Path) -> Workspace | None:
@@ -57,38 +62,67 @@ class Workspace:
     @staticmethod
     def create(folder: Path) -> tuple[Workspace, int]:
         """Add whatever a workspace lacks, never overwriting. Also gives the number of new files."""
-        from ..course.assignment import MANIFEST, Assignment
-
         workspace = Workspace(folder.resolve())
         _refuse_unsuitable(workspace.root)
-        files = {f"{PACKAGE}/{name}": data for name, data in folder_files(SKELETON).items()}
-        files |= {u.notebook: (NOTEBOOKS / u.notebook).read_bytes() for u in workspace.units()}
-        files |= workspace_files() | {MANIFEST: Assignment().to_text().encode()}
+        files = workspace_files()
+        if (folder / MANIFEST).exists():
+            assignment = workspace.assignment
+        else:
+            assignment = Assignment(Syllabus.around(Path.cwd()))
+            files |= _terms_files(assignment)
+        root = assignment.syllabus.root
+        files |= under(PACKAGE, folder_files(root / PACKAGE))
+        lessons = {unit.notebook for unit in _units(assignment)}
+        files |= {
+            name: content
+            for name, content in folder_files(root / "notebooks").items()
+            if name in lessons or "/" in name
+        }
         missing = [name for name in files if not (folder / name).exists()]
         for name in missing:
             write_atomic(folder / name, files[name])
         return workspace, len(missing)
 
     @property
-    def assignment(self) -> Assignment:
-        from ..course.assignment import MANIFEST, Assignment
+    def manifest(self) -> Manifest:
+        if not (self.root / MANIFEST).exists():
+            return Manifest(1, {"name": None})
+        return Manifest.read(self.root / MANIFEST, _HOW_TO_MEND_THE_MANIFEST)
 
-        path = self.root / MANIFEST
-        if not path.exists():
-            return Assignment()
-        try:
-            return Assignment.from_text(read_text(path), str(path))
-        except DamagedFile as error:
-            raise GradkitError(f"{error} {_HOW_TO_MEND_THE_MANIFEST}") from error
+    @property
+    def assignment(self) -> Assignment:
+        """Read afresh each time, so an open notebook follows an update."""
+        if self.graded_as:
+            return self.graded_as
+        manifest = self.manifest
+        if (self.root / OUTLINE).is_file():
+            return manifest.of(Syllabus.around(self.root))
+        if self.notes() and (stand_in := _stand_in(manifest)):
+            return stand_in
+        frozen, home = self.root / FROZEN, self.root / STATE / "cache"
+        wheels, advice = self.root.glob(WHEEL), _HOW_TO_MEND_THE_SYLLABUS
+        return manifest.of(manifest.find_syllabus(frozen, wheels, advice, home=home))
+
+    @property
+    def syllabus(self) -> Syllabus:
+        return self.assignment.syllabus
+
+    def notes(self) -> list[str]:
+        """What a check must say about its own probes. An unpacked submission has no syllabus."""
+        if self.graded_as or self.manifest.format == 1 or (self.root / FROZEN).exists():
+            return []
+        return [
+            f"{FROZEN} is missing, so these are gradkit's own probes, and your course's may "
+            f"differ. {_HOW_TO_MEND_THE_SYLLABUS}"
+        ]
 
     def select(self, targets: Sequence[str] = ()) -> list[Exercise]:
         """The exercises that the targets name; with none, the assignment's."""
-        from ..course import select
 
         assignment = self.assignment
         if not targets:
             return assignment.exercises()
-        chosen = select(targets)
+        chosen = assignment.syllabus.select(targets)
         # A unit that the assignment covers means only the exercises that it asks for.
         asked = assignment.points or {}
         covered = {exercise.unit for exercise in chosen if exercise.id in asked}
@@ -99,9 +133,7 @@ class Workspace:
         ]
 
     def units(self) -> list[Unit]:
-        from ..course import find_unit
-
-        return [find_unit(unit) for unit in dict.fromkeys(e.unit for e in self.select())]
+        return _units(self.assignment)
 
     def work(self) -> Work:
         return Work.read(self.root)
@@ -112,17 +144,14 @@ class Workspace:
 
     def text(self, file: str) -> str:
         path = self.root / file
-        return read_text(path) if path.exists() else skeleton_text(file)
+        return read_text(path) if path.exists() else self.syllabus.skeleton.text(file)
 
     def recall(self, topic: str) -> dict[str, Any]:
         """A small record about exercises, such as the hints seen. A damaged one starts afresh."""
         path = self.root / STATE / f"{topic}.json"
-        try:
-            data = json.loads(read_text(path))
-            check_format(data["format"], STATE_FORMAT, str(path))
+        with suppress(stored.DamagedFile), stored.opened(path, STATE_FORMAT) as data:
             return dict(data["exercises"])
-        except (OSError, ValueError, KeyError, TypeError):
-            return {}
+        return {}
 
     def remember(self, topic: str, exercise: Exercise, value: Any) -> None:
         data = {"format": STATE_FORMAT, "exercises": self.recall(topic) | {exercise.id: value}}
@@ -130,12 +159,38 @@ class Workspace:
 
 
 def is_clone(folder: Path) -> bool:
-    return (folder / "lessons").is_dir() and (folder / "grader" / "course").is_dir()
+    """Whether this is where a syllabus is written: gradkit's clone, or a lecturer's folder."""
+    return (folder / OUTLINE).is_file()
+
+
+def _units(assignment: Assignment) -> list[Unit]:
+    syllabus = assignment.syllabus
+    if assignment.points is None:
+        return syllabus.units()
+    return [syllabus.unit(unit) for unit in dict.fromkeys(e.unit for e in assignment.exercises())]
+
+
+def _terms_files(assignment: Assignment) -> dict[str, bytes]:
+    """Whoever studies gradkit's own syllabus follows it as it grows. Any other is frozen."""
+    if assignment.syllabus.outline.base is None:
+        return {MANIFEST: assignment.to_text(1).encode()}
+    from ..course.freezing import freeze
+
+    frozen = archives.pack(freeze(assignment.syllabus))
+    return {FROZEN: frozen, MANIFEST: assignment.to_text().encode()}
+
+
+def _stand_in(manifest: Manifest) -> Assignment | None:
+    with suppress(GradkitError):
+        assignment = manifest.of(Syllabus.stock())
+        assignment.exercises()
+        return assignment
+    return None
 
 
 def _is_workspace(folder: Path) -> bool:
     # The installed skeleton and PyPI's `autograd` have no notebooks beside them.
-    if (folder / "gradkit.json").is_file() or is_clone(folder):
+    if (folder / MANIFEST).is_file() or is_clone(folder):
         return True
     return (folder / PACKAGE / "engine.py").is_file() and any(folder.glob("*.ipynb"))
 
@@ -144,7 +199,9 @@ def _refuse_unsuitable(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise GradkitError(f"{folder} is a file. Name a new or empty folder instead.")
     if is_clone(folder):
-        raise GradkitError(f"{folder} is gradkit's own clone. Try `gradkit init workspace`.")
+        raise GradkitError(
+            f"{folder} is where a syllabus is written. Try `gradkit init workspace`."
+        )
     foreign = any((folder / PACKAGE).glob("*.py")) and not (folder / PACKAGE / "ops").is_dir()
     if foreign and not _is_workspace(folder):
         raise GradkitError(

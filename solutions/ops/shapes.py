@@ -121,9 +121,9 @@ def matmul(a: TensorLike, b: TensorLike) -> Tensor:
         if B.ndim == 2:  # one matrix for the whole batch, which is then just more rows
             A, G = as_rows(A), as_rows(G)
 
-        dA = unbroadcast(G @ B.mT, A.shape)
-        dB = unbroadcast(A.mT @ G, B.shape)
-        return dA.reshape(a.shape), dB.reshape(b.shape)
+        da = unbroadcast(G @ B.mT, A.shape).reshape(a.shape) if a.requires_grad else None
+        db = unbroadcast(A.mT @ G, B.shape).reshape(b.shape) if b.requires_grad else None
+        return da, db
         ### END SOLUTION
 
     return Tensor.from_op(_product(a.data, b.data), (a, b), backward)

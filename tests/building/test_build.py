@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from types import SimpleNamespace
 
 import nbformat
 import pytest
@@ -9,16 +10,15 @@ import pytest
 from grader.course import all_units
 from grader.errors import GradkitError
 from grader.instructor.building import generate
-from grader.instructor.building.clone import Clone
 from grader.instructor.building.skeleton import regions
 from grader.judging.codec import decode, encode
-from tests.support.answers import ROOT
+from tests.support.answers import CLONE, ROOT
 from tests.support.mul import MUL, RIGHT, STUB
 
 
 @pytest.fixture(scope="module")
 def generated():
-    return generate.generate(Clone(ROOT))
+    return generate.generate(CLONE)
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def clone(tmp_path, generated, monkeypatch):
         shutil.copytree(ROOT / name, tmp_path / name)
     shutil.copy(ROOT / generate.RECORD, tmp_path)
     monkeypatch.setattr(generate, "generate", lambda clone: generated)
-    return Clone(tmp_path)
+    return SimpleNamespace(root=tmp_path)
 
 
 def replace_in(path, old, new):
@@ -52,12 +52,6 @@ def test_an_answer_in_the_clone_is_not_overwritten(clone, file, old, new):
         generate.build(clone)
     assert new in (clone.root / file).read_text(encoding="utf-8")
     assert generate.build(clone, force=True) == [file]
-
-
-def test_a_changed_source_is_rebuilt_without_force(clone, generated, monkeypatch):
-    monkeypatch.setattr(generate, "generate", lambda clone: generated | {MUL.file: b"# new\n"})
-    assert generate.build(clone) == [MUL.file]
-    assert (clone.root / MUL.file).read_bytes() == b"# new\n"
 
 
 @pytest.mark.parametrize(("factor", "drifted"), [(1 + 1e-13, False), (1.001, True)])

@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from grader.course import find_exercise
 from grader.instructor.mutating import trials
 from tests.support.answers import CLONE, ROOT
 from tests.support.cli import gradkit
 
 
 def test_a_weak_set_of_probes_leaves_survivors():
-    mul = find_exercise("mul")
+    mul = CLONE.frozen.exercise("mul")
     weak = replace(mul, probes=mul.probes[:1])
     survivors = [o.change for o in trials.run(CLONE, trials.plan(CLONE, [weak])) if o.survived]
     assert any("-> return (g * b.data, unbroadcast" in change for change in survivors)

@@ -6,7 +6,7 @@ from grader.course import find_exercise, select
 from grader.running.checker import Checker
 from grader.running.process import Limits
 from grader.source.work import Work
-from tests.support.answers import Swap, skeleton, solved, with_answer
+from tests.support.answers import STOCK, Swap, skeleton, solved, with_answer
 from tests.support.mul import MUL
 
 UNIT = select(["01"])
@@ -14,7 +14,7 @@ RULE = "return unbroadcast(g * b.data, a.shape), unbroadcast(g * a.data, b.shape
 
 
 def check(sources, exercises=UNIT, seconds=10):
-    return Checker(limits=Limits(seconds=seconds)).check(Work(sources), exercises)
+    return Checker(STOCK, limits=Limits(seconds=seconds)).check(Work(sources), exercises)
 
 
 def lost(report):

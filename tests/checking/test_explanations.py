@@ -1,4 +1,6 @@
-"""A message must not blame the wrong cause."""
+"""A message names the right cause. Each word that must be absent is also seen where it belongs."""
+
+import re
 
 import pytest
 
@@ -22,11 +24,17 @@ def test_a_factor_is_named_after_the_axis_that_it_came_from(message):
 
 def test_broadcasting_is_blamed_only_where_there_was_some(message):
     assert "b was broadcast along axis 0" in message("add", "return g, g")
-    assert "broadcast" not in message("concat", "return np.array_split(g, len(parts), axis)")
+    split = message("concat", "return np.array_split(g, len(parts), axis)")
+    assert re.search(r"Your gradient for \S+ has shape \(.*\), but \S+ has shape", split)
+    assert "broadcast" not in split
 
 
 def test_a_bias_has_no_inputs_per_output(message):
-    assert "per output" not in message("conv2d", Swap("dy.sum", "dy.mean"))
+    bias = message("conv2d", Swap("dy.sum", "dy.mean"))
+    assert re.search(r"Your gradient for bias is 0\.\d+ times the true one", bias)
+    assert "per output" not in bias
+    pooled = message("global_avg_pool", "return np.broadcast_to(g[:, :, None, None], x.shape)")
+    assert "the number of inputs per output" in pooled
 
 
 def test_the_students_line_is_shown_however_deep_the_error(message):

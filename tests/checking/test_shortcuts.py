@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 
 from grader.course import Reference, all_exercises, find_exercise
-from grader.course.key import AnswerKey
 from grader.judging.shortcuts import reasons
 from grader.running.checker import Checker
 from grader.source.work import Work
-from tests.support.answers import CLONE, solved, with_answer
+from tests.support.answers import STOCK, key_for, solved, with_answer
 
 LOOP = """
     grad = np.zeros_like(x.data)
@@ -183,7 +182,9 @@ def plain_case(checker, name):
 
 @each(IN_THE_TEXT)
 def test_the_text_alone_shows_it(answer, checker):
-    assert reasons.differencing(plain_case(checker, answer[0]), None, sources_of(*answer), None)
+    assert reasons.differencing(
+        find_exercise(answer[0]), plain_case(checker, answer[0]), None, sources_of(*answer), None
+    )
 
 
 def test_a_helper_in_a_module_of_its_own_is_followed(checker):
@@ -191,19 +192,17 @@ def test_a_helper_in_a_module_of_its_own_is_followed(checker):
         "exp", "return g * d(np.exp, x.data, 1e-3)", "from .mine import slope as d"
     )
     sources |= {"autograd/ops/mine.py": HELPER}
-    assert reasons.differencing(plain_case(checker, "exp"), None, sources, None)
+    assert reasons.differencing(
+        find_exercise("exp"), plain_case(checker, "exp"), None, sources, None
+    )
 
 
 @pytest.mark.parametrize("name", ["mul", "relu", "tanh"])
-def test_a_right_answer_is_cleared_in_two_calls(name, checker, worker):
-    def ask(case):
-        asked.append(case)
-        return worker.ask(case.request, 5)
-
-    asked, case = [], plain_case(checker, name)
-    checker.check(Work(solved()), [find_exercise(name)], worker)
-    assert reasons.differencing(case, worker.ask(case.request, 5), solved(), ask) == []
-    assert len(asked) <= 2
+def test_a_right_answer_is_cleared_in_two_calls(name, checker, worker, monkeypatch):
+    asked, ask, exercise = [], worker.ask, find_exercise(name)
+    monkeypatch.setattr(worker, "ask", lambda request, s: asked.append(request) or ask(request, s))
+    assert checker.check(Work(solved()), [exercise], worker).review == []
+    assert 1 <= sum(request["do"] == "probe" for request in asked) - len(exercise.probes) <= 2
 
 
 @each(HONEST)
@@ -217,7 +216,7 @@ def test_an_honest_answer_is_not(answer, check):
 def test_no_solution_is_flagged_on_any_seed(worker):
     rules = [exercise for exercise in all_exercises() if exercise.kind == "backward"]
     for seed in range(1, 4):
-        assert Checker(seed=seed).check(Work(solved()), rules, worker).review == []
+        assert Checker(STOCK, seed=seed).check(Work(solved()), rules, worker).review == []
 
 
 @each(BORROWED)
@@ -241,5 +240,5 @@ def test_pasted_public_outputs_pass_only_the_public_key(checker, worker):
     }
     work = Work(with_answer("unbroadcast", f"return np.array({table!r}[grad.shape, tuple(shape)])"))
     assert checker.check(work, [exercise], worker).passed
-    hidden = Checker(AnswerKey.compute(CLONE.solutions, [exercise], seed=987654321))
+    hidden = Checker(STOCK, key_for([exercise], seed=987654321))
     assert hidden.check(work, [exercise], worker).score == 0

@@ -9,16 +9,13 @@ import numpy as np
 import pytest
 
 from grader.course import find_exercise, find_unit, with_needs
-from grader.course.capstone import images_to_score, score_checkpoint
+from grader.course.capstone import images_to_score
 from grader.course.key import AnswerKey
-from grader.errors import GradkitError
-from grader.files import read_text
-from grader.instructor.building.notebooks import make_notebook
 from grader.instructor.mutating import trials
 from grader.running.checker import Checker
 from grader.source.work import Work
 from solutions import data, models, robust
-from tests.support.answers import CLONE, ROOT, Swap, skeleton, solved, with_answer
+from tests.support.answers import CLONE, ROOT, STOCK, Swap, key_for, skeleton, solved, with_answer
 
 CAPSTONE = find_exercise("train_robust")
 GOOD = CLONE.checkpoint()
@@ -55,7 +52,7 @@ def judge(checker, worker):
 
 @pytest.fixture(scope="module")
 def hidden():
-    return AnswerKey.compute(CLONE.solutions, [CAPSTONE], seed=7)
+    return key_for([CAPSTONE], seed=7)
 
 
 def test_the_reference_passes_with_only_its_needs_and_the_accuracies_are_the_models(judge):
@@ -102,7 +99,7 @@ BAD = {
 def test_a_bad_checkpoint_earns_nothing_and_its_cause_is_named(case):
     make, cause = BAD[case]
     with np.errstate(all="ignore"):
-        scored = score_checkpoint(CAPSTONE.checkpoint, make(), None)
+        scored = CAPSTONE.checkpoint.score(STOCK.skeleton.package, make(), None)
     assert scored.credit == 0
     assert cause in scored.message
     assert "python -m autograd.robust.train" in scored.message
@@ -118,7 +115,10 @@ def test_a_bad_checkpoint_fails_the_exercise(judge):
 def test_the_same_weights_pass_compressed_in_float64_and_in_fortran_order():
     arrays = {name: np.array(array, ">f8", order="F") for name, array in STATE.items()}
     assert (
-        score_checkpoint(CAPSTONE.checkpoint, packed(arrays, np.savez_compressed), None).credit == 1
+        CAPSTONE.checkpoint.score(
+            STOCK.skeleton.package, packed(arrays, np.savez_compressed), None
+        ).credit
+        == 1
     )
 
 
@@ -131,7 +131,7 @@ def test_dfr_on_an_untrained_network_earns_only_part(judge, hidden):
     assert verdict.status == "failed"
     credit = min((worst - 0.5) / 0.28, (overall - 0.5) / 0.32)
     assert verdict.score == pytest.approx(5 * credit, abs=0.04)
-    assert 0 < judge(saved(model), by=Checker(hidden)).score < 4.5
+    assert 0 < judge(saved(model), by=Checker(STOCK, hidden)).score < 4.5
 
 
 @pytest.mark.slow
@@ -174,22 +174,22 @@ def test_a_mistake_in_the_code_is_named_before_any_training(judge, change, probe
 def test_a_hidden_key_holds_a_seeded_balanced_sample_of_unshipped_images(hidden, tmp_path):
     (tmp_path / "key.json").write_text(hidden.to_text(), encoding="utf-8")
     assert (tmp_path / "key.json").stat().st_size < 1_100_000
-    sample = AnswerKey.read(tmp_path / "key.json").held_out(CAPSTONE, CAPSTONE.checkpoint)
-    X, y, g = images_to_score(sample)
+    sample = AnswerKey.read(tmp_path / "key.json").entry(STOCK, CAPSTONE, CAPSTONE.checkpoint)
+    X, y, g = images_to_score(STOCK.skeleton.package, sample)
     assert np.bincount(2 * y + g).tolist() == [750] * 4
     np.testing.assert_allclose(X[g == 0, :, 0, 0].mean(axis=0), [0.5, 0.1, 0.1], atol=0.005)
     unshipped = {i.tobytes() for i in np.load(ROOT / "heldout/fashion.npz")["heldout_images"]}
     assert {image.tobytes() for image in sample[0]} < unshipped
-    assert AnswerKey.compute(CLONE.solutions, [CAPSTONE], 7) == hidden
-    assert AnswerKey.compute(CLONE.solutions, [CAPSTONE], 8).entries != hidden.entries
-    assert AnswerKey.compute(CLONE.solutions, [CAPSTONE], 0).entries == {}
+    assert key_for([CAPSTONE], 7) == hidden
+    assert key_for([CAPSTONE], 8).entries != hidden.entries
+    assert AnswerKey.compute(STOCK, CLONE.solutions, [CAPSTONE], 0).entries == {}
 
 
 @pytest.mark.slow
 def test_a_hidden_key_is_used_and_none_of_it_reaches_the_worker(judge, hidden, worker, monkeypatch):
     asked, ask = [], worker.ask
     monkeypatch.setattr(worker, "ask", lambda request, s: asked.append(request) or ask(request, s))
-    verdict = judge(GOOD, by=Checker(hidden))
+    verdict = judge(GOOD, by=Checker(STOCK, hidden))
     assert verdict.passed
     assert 0 < len(json.dumps([r for r in asked if r["do"] != "load"])) < 1000
     assert verdict.message != judge(GOOD).message
@@ -200,16 +200,10 @@ def test_mutate_leaves_the_capstone_out():
     assert {exercise.id for exercise, _ in planned} == {"retrain_last_layer"}
 
 
-def test_the_lesson_must_place_the_test_cell():
-    lesson = read_text(ROOT / "lessons" / "15_dfr.md").replace('score("train_robust")', "pass")
-    with pytest.raises(GradkitError, match="after the cell that saves the checkpoint"):
-        make_notebook(find_unit("15"), lesson, skeleton())
-
-
 @pytest.mark.slow
 def test_the_reference_checkpoint_passes_on_other_hidden_keys(judge):
     for seed in range(1, 11):
-        verdict = judge(GOOD, by=Checker(AnswerKey.compute(CLONE.solutions, [CAPSTONE], seed)))
+        verdict = judge(GOOD, by=Checker(STOCK, key_for([CAPSTONE], seed)))
         assert verdict.passed, verdict.message
 
 
@@ -221,7 +215,7 @@ def test_on_the_same_features_erm_earns_nothing_and_dfr_everything(judge, hidden
     robust.fit(model, data.tinted_fashion("train"), rng)
     erm = saved(model)
     robust.retrain_last_layer(model, data.tinted_fashion("reweight"))
-    for checker in (Checker(), Checker(hidden)):
+    for checker in (Checker(STOCK), Checker(STOCK, hidden)):
         verdict = judge(erm, by=checker)
         assert verdict.score == 0
         assert "relies on colour" in verdict.message

@@ -9,17 +9,21 @@ from grader.course import all_exercises, all_units, select, with_needs
 from grader.course.key import AnswerKey
 from grader.instructor.building.skeleton import make_skeleton
 from grader.running.checker import Checker
+from grader.source.skeleton import import_folder
 from grader.source.work import Work
 from tests.support.answers import (
-    CLONE,
+    STOCK,
     Right,
+    Swap,
     Wrong,
     catalogue,
+    key_for,
     label,
     skeleton,
     solved,
     with_answer,
     work_of,
+    write_sources,
 )
 
 each_unit = pytest.mark.parametrize("unit", all_units(), ids=lambda unit: f"u{unit.id}")
@@ -61,11 +65,29 @@ def test_a_solution_passes_with_only_its_needs_solved(unit, checker, worker):
 
 @pytest.mark.slow
 @each_unit
-def test_solutions_pass_on_50_seeds(unit, worker):
+def test_no_seed_draws_inputs_that_fail_a_solution(unit, worker):
+    """Only the probes that keep no key entry test the solutions: they measure, or test a property.
+
+    The others compare a solution with its own results, which shows no more than that it repeats
+    them in a worker. `tests/framework/` compares those solutions with PyTorch.
+    """
     exercises = coded(unit.exercises)
     for seed in range(1, 51):
-        checker = Checker(AnswerKey.compute(CLONE.solutions, exercises, seed))
+        checker = Checker(STOCK, key_for(exercises, seed))
         assert failures(checker.check(Work(solved()), exercises, worker)) == {}, f"seed {seed}"
+
+
+@pytest.mark.parametrize(
+    ("name", "slip", "caught"),
+    [("mul", Swap("g * b.data", "g * a.data"), True), ("Adam.step", Swap("g**2", "g**4"), False)],
+)
+def test_a_key_cannot_catch_the_wrong_solution_that_it_was_made_from(
+    name, slip, caught, worker, tmp_path
+):
+    wrong, exercises = with_answer(name, slip), select([name])
+    write_sources(tmp_path, wrong)
+    key = AnswerKey.compute(STOCK, import_folder(tmp_path / "autograd"), exercises, 1)
+    assert Checker(STOCK, key).check(Work(wrong), exercises, worker).passed != caught
 
 
 @pytest.mark.parametrize("entry", catalogue(Wrong), ids=lambda entry: f"u{label(entry)}")
@@ -96,7 +118,7 @@ def test_unusual_right_answers_pass_on_other_seeds(unit, worker):
             sources = with_answer(entry.exercise, entry.code, sources)
         rounds.append((Work(sources), select(entry.exercise for entry in entries)))
     for seed in range(100, 100 + int(os.environ.get("GRADKIT_SEEDS", 2))):
-        checker = Checker(AnswerKey.compute(CLONE.solutions, coded(unit.exercises), seed))
+        checker = Checker(STOCK, key_for(coded(unit.exercises), seed))
         for work, exercises in rounds:
             report = checker.check(work, exercises, worker)
             assert (failures(report), report.review) == ({}, []), f"seed {seed}"

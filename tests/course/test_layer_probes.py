@@ -8,9 +8,9 @@ import pytest
 import solutions
 from grader.course import Draw, Mistake, call
 from grader.course.layers import layer_probe, seeded_state
-from grader.course.packages import import_folder, pristine
 from grader.judging.observe import observe_result
-from tests.support.answers import ROOT
+from grader.source.skeleton import import_folder
+from tests.support.answers import ROOT, STOCK
 
 
 def observe(forward, draw=lambda r: call(r.tensor(4, 3)), ag=solutions, **options):
@@ -96,14 +96,14 @@ def test_no_backward_rule_or_initialiser_is_needed():
         h = affine(ag, m, x)
         return ag.softmax(h * (h.data > 0) + ag.max(h, axis=0))
 
-    np.testing.assert_allclose(observe(forward, ag=pristine()), observe(forward))
+    np.testing.assert_allclose(observe(forward, ag=STOCK.skeleton.package), observe(forward))
 
 
 def test_running_statistics_that_an_op_updates_call_for_no_rule():
     def forward(ag, m, x):
         return ag.batchnorm(x @ m.weight, m.bias, m.bias, np.zeros(3), np.ones(3), training=True)
 
-    np.testing.assert_allclose(observe(forward, ag=pristine()), observe(forward))
+    np.testing.assert_allclose(observe(forward, ag=STOCK.skeleton.package), observe(forward))
 
 
 def test_an_op_that_a_lecturer_added_needs_no_rule(tmp_path):

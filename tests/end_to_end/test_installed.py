@@ -1,5 +1,6 @@
 """The package as users get it: installed outside the checkout, beside PyPI's own `autograd`."""
 
+import re
 import tarfile
 import zipfile
 
@@ -19,6 +20,8 @@ LEAN = ["numpy", "scipy", "typer", "rich", "jinja2", "pytest", "autograd"]
 def assert_holds_no_solution(files):
     names = "\n".join(files)
     assert "solutions/" not in names and "tests/" not in names and "heldout/" not in names
+    assert "units/01_arithmetic/exercises.py" in names
+    assert not re.search(r"starter/|equivalents\.toml|lesson\.md", names)
     stubs = {
         name[name.index("autograd/") :]: data
         for name, data in files.items()

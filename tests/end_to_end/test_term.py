@@ -23,7 +23,8 @@ Student,ID,SIS User ID,SIS Login ID,Section,ps1 (501),ps2 (502)\r
 
 
 def answer(workspace, unit, **instead):
-    right = {e.id: find_definition(solved()[e.file], e.id) for e in select([unit])}
+    right = {e: find_definition(solved()[e.file], e.id) for e in select([unit])}
+    instead = {find_exercise(name): code for name, code in instead.items()}
     write_sources(workspace, with_definitions(Work.read(workspace).sources, right | instead))
 
 

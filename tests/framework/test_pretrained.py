@@ -150,7 +150,7 @@ def test_the_lesson_says_why_pythia_is_missing_and_goes_on(
         monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     if trouble == "partial file":
         os.truncate(folder / "model.safetensors", 100)
-    lesson = (ROOT / "lessons" / "19_gpt_neox.md").read_text(encoding="utf-8")
+    lesson = (ROOT / "units/19_gpt_neox/lesson.md").read_text(encoding="utf-8")
     demos = re.findall(r"^%%demo .*?\n(.*?)^```", lesson, re.DOTALL | re.MULTILINE)
     exec("".join(demos[1:]).replace("from autograd", "from solutions"), {})
     printed = capsys.readouterr().out

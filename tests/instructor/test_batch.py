@@ -9,16 +9,26 @@ import time
 
 import pytest
 
-from grader.course.assignment import Assignment, Sealed
-from grader.course.key import AnswerKey
+from grader.course.assignment import Assignment
 from grader.errors import GradkitError
 from grader.instructor.batch.conditions import Conditions, choose_assignment
 from grader.instructor.batch.run import Batch, Request
 from grader.instructor.batch.settings import Settings
 from grader.instructor.batch.submission_checker import SubmissionChecker
 from grader.source.answers import find_definition
-from tests.support.answers import CLONE
-from tests.support.classroom import FILE, FULL, UNIT, Graded, done, grade, notebook, write, zipped
+from tests.support.answers import STOCK, key_for
+from tests.support.classroom import (
+    FILE,
+    FULL,
+    UNIT,
+    Graded,
+    done,
+    grade,
+    notebook,
+    seal,
+    write,
+    zipped,
+)
 from tests.support.cli import ENVIRONMENT, gradkit, python
 from tests.support.oracle import optional
 
@@ -107,10 +117,10 @@ def test_a_fault_in_the_grader_is_no_zero_and_is_not_kept(tmp_path, monkeypatch)
 
 
 def test_a_release_uses_its_own_points_key_and_provided_code_and_keeps_its_seed(tmp_path):
-    terms = Assignment("ps1", 2, {"mul": 10, "div": 5}, provided=("unbroadcast",))
+    terms = Assignment(STOCK, "ps1", 2, {"mul": 10, "div": 5}, provided=("unbroadcast",))
     provided = {"unbroadcast": find_definition(done()[FILE], "unbroadcast")}
-    key = AnswerKey.compute(CLONE.solutions, UNIT.exercises, SEED)
-    Sealed(terms, key, provided).write(tmp_path)
+    key = key_for(UNIT.exercises, SEED)
+    seal(tmp_path, terms, key, provided)
     work = done(unbroadcast="return None", div="return g, g")
     write(tmp_path / "ann", work | {"gradkit.json": {"format": 1, "points": {"mul": 99}}})
     batch = grade(tmp_path / "ann", tmp_path / "out", "--course", tmp_path, "--assignment", "ps1")

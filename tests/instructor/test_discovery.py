@@ -2,8 +2,10 @@
 
 import pytest
 
+from grader.course.assignment import Assignment
 from grader.errors import GradkitError
 from grader.instructor.intake import discover
+from tests.support.answers import STOCK
 from tests.support.classroom import FILE, done, manifest, notebook, under, write, zipped
 
 WORK = {FILE: done()[FILE]}
@@ -77,7 +79,7 @@ LAYOUTS = {
 
 @pytest.mark.parametrize(("files", "path", "students"), LAYOUTS.values(), ids=LAYOUTS)
 def test_students_are_found(files, path, students, tmp_path):
-    found = discover([write(tmp_path, files) / path], "ps1")
+    found = discover([write(tmp_path, files) / path], Assignment(STOCK, "ps1"))
     assert [handin.student for handin in found] == students.split()
 
 
@@ -86,11 +88,15 @@ def test_several_paths_are_several_students(tmp_path):
     paths = [
         write(tmp_path, files) / name for name in ("ann", "bo.ipynb", "cy/01_arithmetic.ipynb")
     ]
-    assert [handin.student for handin in discover(paths * 2, None)] == ["ann", "bo", "cy"]
+    assert [handin.student for handin in discover(paths * 2, Assignment(STOCK))] == [
+        "ann",
+        "bo",
+        "cy",
+    ]
 
 
 def test_no_submissions_is_an_error(tmp_path):
     with pytest.raises(GradkitError, match="does not exist"):
-        discover([tmp_path / "typo"], None)
+        discover([tmp_path / "typo"], Assignment(STOCK))
     with pytest.raises(GradkitError, match="is empty"):
-        discover([tmp_path], None)
+        discover([tmp_path], Assignment(STOCK))

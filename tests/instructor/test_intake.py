@@ -13,10 +13,10 @@ from grader.course.assignment import Assignment
 from grader.instructor.intake import discover, read_submission
 from grader.source.answers import find_definition
 from grader.source.statements import last_named
-from tests.support.answers import skeleton, solved
+from tests.support.answers import STOCK, skeleton, solved
 from tests.support.classroom import FILE, UNIT, done, manifest, notebook, under, write, zipped
 
-PS1 = Assignment("ps1", points={exercise.id: 1 for exercise in UNIT.exercises})
+PS1 = Assignment(STOCK, "ps1", points={exercise.id: 1 for exercise in UNIT.exercises})
 WORK, WRONG = {FILE: done()[FILE]}, {FILE: done(mul="return g, g")[FILE]}
 STUBS = {FILE: skeleton()[FILE]}
 TEXT = WORK[FILE]
@@ -131,7 +131,7 @@ REVIEWED = {
     "the wrong assignment": ({"ann.zip": zipped(WORK | manifest("ann", "ps2"))}, "'ps2'"),
     "another unit's answers": (
         {"ann.ipynb": notebook(solved(), find_unit("03"))},
-        "answers in unit 03",
+        "has answers to exp, log",
     ),
     "another course's notebook": ({"ann.ipynb": {"cells": []}}, "wrong assignment"),
     "twice, with no record": (
@@ -150,7 +150,7 @@ REVIEWED = {
 
 
 def read(folder, files=None):
-    (handin,) = discover([write(folder, files or {})], "ps1")
+    (handin,) = discover([write(folder, files or {})], PS1)
     return read_submission(handin, PS1)
 
 
@@ -183,8 +183,8 @@ def test_what_cannot_be_trusted_is_sent_for_review(files, cause, tmp_path):
 @pytest.mark.parametrize("name", [None, "checkpoint.npz", "best.npz"])
 def test_the_shipped_images_are_never_taken_for_the_checkpoint(name, tmp_path):
     files = WORK | ({name: b"weights"} if name else {}) | {"z/data/fashion.npz": b"images"}
-    (handin,) = discover([write(tmp_path, under("ann", files))], "ps1")
-    submission = read_submission(handin, Assignment("ps1", points={"train_robust": 5}))
+    (handin,) = discover([write(tmp_path, under("ann", files))], PS1)
+    submission = read_submission(handin, Assignment(STOCK, "ps1", points={"train_robust": 5}))
     assert submission.work.checkpoint == (b"weights" if name else None)
 
 
@@ -208,7 +208,7 @@ def test_links_and_pipes_in_folders(tmp_path):
     (folder / "in/bo/autograd/copy.py").symlink_to(f"../../ann/{FILE}")
     os.mkfifo(folder / "in/cy/autograd/pipe.py")
     (folder / "in/di").symlink_to(write(tmp_path / "elsewhere", WORK))
-    found = {h.student: read_submission(h, PS1).review for h in discover([folder / "in"], "ps1")}
+    found = {h.student: read_submission(h, PS1).review for h in discover([folder / "in"], PS1)}
     assert found["ann"] == []
     assert "leads outside" in found["bo"][0]
     assert "not an ordinary file" in found["cy"][0]
@@ -223,8 +223,8 @@ def test_every_file_of_a_renamed_package_finds_its_place(tmp_path):
 
 def test_the_checkpoint_comes_along_under_any_name_that_an_lms_gives_it(tmp_path):
     files = {"lee_1_2_a.zip": zipped(solved()), "lee_1_3_checkpoint-1.npz": b"weights"}
-    (handin,) = discover([write(tmp_path, files)], None)
-    assert read_submission(handin, Assignment()).work.checkpoint == b"weights"
+    (handin,) = discover([write(tmp_path, files)], Assignment(STOCK))
+    assert read_submission(handin, Assignment(STOCK)).work.checkpoint == b"weights"
 
 
 def test_a_helper_in_another_cell_comes_along(tmp_path):

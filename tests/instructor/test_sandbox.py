@@ -11,12 +11,14 @@ import venv
 
 import pytest
 
-from grader.course.assignment import Assignment, Sealed
+from grader.course.assignment import Assignment
 from grader.course.key import AnswerKey
 from grader.errors import GradkitError
+from grader.running.checker import Checker
 from grader.running.sandbox import find_sandbox
-from tests.support.answers import ROOT
-from tests.support.classroom import FULL, Graded, done, grade, under, write
+from grader.source.work import Work
+from tests.support.answers import ROOT, STOCK
+from tests.support.classroom import FULL, Graded, done, grade, seal, under, write
 
 LOOK_AROUND = """
 import glob, json, os, socket, time
@@ -50,7 +52,7 @@ raise RuntimeError(json.dumps(sorted(name for name in seen if seen[name])))
 
 @pytest.fixture
 def bubblewrap():
-    if problem := find_sandbox("auto", ()).problem:
+    if problem := find_sandbox("auto", (), ROOT).problem:
         (pytest.fail if os.environ.get("GRADKIT_FULL_TESTS") else pytest.skip)(problem)
 
 
@@ -62,7 +64,7 @@ def port():
 
 def set_up(course, clone, port):
     """A course with a student who looks around. Returns the options to grade it with."""
-    Sealed(Assignment("ps1", points={"mul": 1}), AnswerKey(5)).write(course)
+    seal(course, Assignment(STOCK, "ps1", points={"mul": 1}), AnswerKey(5))
     files = {
         "key": course / "keys/ps1/key.json",
         "classmate": course / "in/bo/autograd/engine.py",
@@ -74,7 +76,10 @@ def set_up(course, clone, port):
 
 
 def reached(batch):
-    message = batch.result("ann")["exercises"][0]["message"]
+    return listed(batch.result("ann")["exercises"][0]["message"])
+
+
+def listed(message):
     return set(json.loads(message[message.index("[") : message.index("]") + 1]))
 
 
@@ -87,6 +92,10 @@ def test_student_code_reaches_nothing(bubblewrap, tmp_path, port, monkeypatch):
     assert "No sandbox" not in confined.printed
     free = grade(tmp_path / "in/ann", tmp_path / "b", *options, "--sandbox", "off")
     assert reached(free) >= {"key", "classmate", "solutions", "server", "writing", "disk"}
+    # Even with no sandbox, `grade` hides the environment and limits processes. `check` does not.
+    work = Work.read(tmp_path / "in/ann")
+    (verdict,) = Checker(STOCK).check(work, [STOCK.exercise("mul")]).exercises
+    assert listed(verdict.message) >= {"environment", "processes"}
 
 
 @pytest.mark.slow
@@ -98,7 +107,7 @@ def test_nor_when_the_environment_lies_among_the_secrets(
     environment, course, bubblewrap, tmp_path, port
 ):
     clone, course = tmp_path / "clone", tmp_path / course
-    for name in ("grader", "autograd", "notebooks", "solutions"):
+    for name in ("grader", "solutions"):
         shutil.copytree(ROOT / name, clone / name)
     venv.create(tmp_path / environment, symlinks=True)
     (packages,) = (tmp_path / environment).glob("lib/python*/site-packages")

@@ -4,7 +4,7 @@ import csv
 import shutil
 
 from grader.course import select
-from grader.course.assignment import Sealed
+from grader.course.sealed import Sealed
 from grader.instructor.batch.conditions import Conditions
 from grader.instructor.batch.run import Batch, Request
 from grader.instructor.batch.settings import Settings

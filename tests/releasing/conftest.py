@@ -3,8 +3,6 @@ import shutil
 import pytest
 
 from tests.releasing import classroom
-from tests.support.answers import ROOT
-from tests.support.oracle import optional
 from tests.support.releases import release
 
 
@@ -40,20 +38,9 @@ def graded(graded_once, tmp_path):
     return shutil.copytree(graded_once, tmp_path / "course")
 
 
-@pytest.fixture(scope="session")
-def generated():
-    optional("nbgrader")
-    from grader.instructor.building.generate import RECORD
-
-    names = [line.split()[0] for line in (ROOT / RECORD).read_text(encoding="utf-8").splitlines()]
-    return {name: (ROOT / name).read_bytes() for name in names}
-
-
 @pytest.fixture
-def prebuilt(released, generated, monkeypatch):
-    """Further releases reuse the generated files and the first one's wheel, which saves seconds."""
+def prebuilt(released, monkeypatch):
+    """Further releases reuse the first one's wheel, which saves seconds."""
     (wheel,) = (released / "source" / "ps1").glob("*.whl")
-    package = "grader.instructor.releasing"
-    monkeypatch.setattr(f"{package}.release.generate", lambda clone: dict(generated))
     built = (wheel.name, wheel.read_bytes())
-    monkeypatch.setattr(f"{package}.handout.build_wheel", lambda clone, generated: built)
+    monkeypatch.setattr("grader.instructor.releasing.handout.build_wheel", lambda clone: built)

@@ -1,11 +1,13 @@
 import nbformat
 import pytest
 
-from grader.course.assignment import Sealed
+from grader.course.sealed import Sealed
 from grader.errors import GradkitError
-from grader.running.revisions import check_any_revision, patch
-from grader.source.work import Work, skeleton_text
+from grader.running.upgrading import check_any_revision
+from grader.source.upgrading import patch
+from grader.source.work import Work
 from tests.releasing.classroom import FULL, NOTEBOOK, grade, right, unbroadcast_forgotten
+from tests.support.answers import skeleton_text
 from tests.support.mul import MUL
 from tests.support.oracle import optional
 from tests.support.releases import gradebook, release, snapshot

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from grader.course.assignment import Sealed
+from grader.course.sealed import Sealed
 from grader.errors import GradkitError
 from grader.instructor.bundling import gradescope
 from grader.instructor.bundling.bundle import make_bundle
@@ -14,7 +14,7 @@ from grader.instructor.releasing.leaks import find_leaks
 from grader.judging.codec import decode
 from grader.running.sandbox import as_another_user, find_sandbox
 from tests.releasing.classroom import EXERCISES, FULL, right
-from tests.support.answers import CLONE, with_answer, write_sources
+from tests.support.answers import CLONE, ROOT, with_answer, write_sources
 
 
 @pytest.fixture
@@ -38,14 +38,14 @@ def answering(name, code):
     return right() | {EXERCISES[0].file: with_answer(name, code)[EXERCISES[0].file]}
 
 
-def test_the_zip_has_gradescopes_layout_and_no_solution(released, generated, tmp_path):
+def test_the_zip_has_gradescopes_layout_and_no_solution(released, tmp_path):
     path = make_bundle(released, "ps1", tmp_path / "out.zip")
     with zipfile.ZipFile(path) as archive:
         for name in ("setup.sh", "run_autograder"):
             assert archive.getinfo(name).external_attr >> 16 & 0o111
         assert "numpy" in (requirements := archive.read("requirements.txt").decode())
         assert "jupyterlab" not in requirements and "nbgrader" not in requirements
-    leaks = find_leaks({"z.zip": path.read_bytes()}, CLONE, Sealed.read(released, "ps1"), generated)
+    leaks = find_leaks({"z.zip": path.read_bytes()}, CLONE, Sealed.read(released, "ps1"))
     assert {leak.split()[0] for leak in leaks} == {"z.zip/keys/ps1/key.json"}
     assert not any("solution" in leak for leak in leaks)
 
@@ -78,11 +78,14 @@ def test_an_empty_submission_is_told_why_it_scores_nothing(root):
 def test_student_code_can_neither_read_the_key_nor_write_the_results(
     root, confinement, monkeypatch
 ):
-    works = {"bubblewrap": not find_sandbox("auto", ()).problem, "another user": as_another_user()}
+    works = {
+        "bubblewrap": not find_sandbox("auto", (), ROOT).problem,
+        "another user": as_another_user(ROOT),
+    }
     if not works[confinement]:
         pytest.skip(f"{confinement} is not to be had here")
     if confinement == "another user":
-        monkeypatch.setattr(gradescope, "find_sandbox", lambda _, paths: find_sandbox("off", paths))
+        monkeypatch.setattr(gradescope, "find_sandbox", lambda _, *rest: find_sandbox("off", *rest))
     names = ("source/keys/ps1/key.json", "results", "source/README.md")
     key, results, readme = (str(root / name) for name in names)
     seen = f"os.access({key!r}, os.R_OK), os.access({results!r}, os.W_OK)"

@@ -12,7 +12,7 @@ import pytest
 from grader.instructor.bundling.bundle import make_bundle
 from grader.judging.results import Report, Verdict
 from grader.student.ci import annotations, junit, summary
-from grader.template.files import workspace_files
+from grader.template import workspace_files
 from tests.releasing.classroom import FULL, hand_in, read_csv, right, unbroadcast_forgotten
 from tests.support.answers import ROOT, write_sources
 from tests.support.mul import MUL

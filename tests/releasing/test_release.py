@@ -6,20 +6,21 @@ from datetime import datetime
 
 import pytest
 
+from grader import archives
 from grader.course import all_exercises, find_exercise, select
-from grader.course.assignment import Sealed
 from grader.course.key import AnswerKey
+from grader.course.sealed import Sealed
 from grader.errors import GradkitError
-from grader.instructor.building.clone import Clone
 from grader.instructor.releasing.leaks import find_leaks
 from grader.instructor.releasing.options import spoiled
 from grader.source.answers import find_definition, is_answered
 from grader.source.work import Work
-from tests.support.answers import CLONE, ROOT, skeleton, solved, with_answer
+from tests.support.answers import CLONE, ROOT, skeleton, with_answer
 from tests.support.oracle import optional
 from tests.support.releases import cells_of, gradebook, release, run, snapshot
 
 NOTEBOOK = "01_arithmetic.ipynb"
+TEMPLATE = tuple(f"grader/template/{name}" for name in ("units", "autograd", "notebooks", "format"))
 
 
 def test_the_students_copy_has_named_stubs_and_nothing_hidden(released):
@@ -36,10 +37,12 @@ def test_the_students_copy_has_named_stubs_and_nothing_hidden(released):
             "grader",
             "gradkit",
         }
-        for exercise in all_exercises():
-            packed = wheel.read(f"grader/template/{exercise.file}").decode()
-            assert not is_answered(packed, exercise)
-            assert not is_answered((copy / exercise.file).read_text(encoding="utf-8"), exercise)
+        assert not [name for name in wheel.namelist() if name.startswith(TEMPLATE)]
+    frozen = archives.unpack((copy / "gradkit.syllabus").read_bytes())
+    assert {name.split("/")[1] for name in frozen if name.startswith("units/")} == {"01_arithmetic"}
+    for exercise in all_exercises():
+        assert not is_answered(frozen[exercise.file].decode(), exercise)
+        assert not is_answered((copy / exercise.file).read_text(encoding="utf-8"), exercise)
 
 
 def test_the_gradebook_knows_the_points_and_the_due_date(released):
@@ -79,25 +82,6 @@ def test_an_existing_assignment_is_never_overwritten(course, name):
     assert snapshot(course) == before
 
 
-def test_a_wrong_solution_stops_the_release(tmp_path, prebuilt, monkeypatch):
-    wrong = solved()
-    file = find_exercise("mul").file
-    wrong[file] = wrong[file].replace("unbroadcast(g * b.data,", "unbroadcast(g * g * b.data,")
-    assert wrong != solved()
-    monkeypatch.setattr(Clone, "solved_sources", lambda self: wrong)
-    with pytest.raises(GradkitError, match="solutions lose marks on mul"):
-        release(tmp_path / "new", units="01")
-    assert not snapshot(tmp_path)
-
-
-def test_a_stub_that_earns_marks_stops_the_release(released):
-    from grader.instructor.releasing.proof import prove_marks
-
-    files = {name: text.encode() for name, text in skeleton("unbroadcast").items()}
-    with pytest.raises(GradkitError, match="stubs earn marks on unbroadcast"):
-        prove_marks(files, CLONE, Sealed.read(released, "ps1"))
-
-
 def test_a_failure_while_writing_undoes_everything(course, prebuilt):
     (course / "gradebook.db").write_bytes(b"not a database" * 100)
     (course / "nbgrader_config.py").write_text("c = get_config()\n", encoding="utf-8")
@@ -107,7 +91,7 @@ def test_a_failure_while_writing_undoes_everything(course, prebuilt):
     assert snapshot(course) == before
 
 
-def test_leaks_are_found_in_files_notebooks_and_archives(released, generated):
+def test_leaks_are_found_in_files_notebooks_and_archives(released):
     sealed = Sealed.read(released, "ps1")
     code = find_definition(skeleton("div")[find_exercise("div").file], "div")
     archive = io.BytesIO()
@@ -118,9 +102,9 @@ def test_leaks_are_found_in_files_notebooks_and_archives(released, generated):
         "b.whl": archive.getvalue(),
         "c.txt": f"seed={sealed.key.seed}".encode(),
         "d.json": AnswerKey(1, sealed.key.entries).to_text().encode(),
-        "public.json": generated["grader/course/reference/01.json"],
+        "public.json": (ROOT / "reference" / "01.json").read_bytes(),
     }
-    assert set(find_leaks(files, CLONE, sealed, generated)) == {
+    assert set(find_leaks(files, CLONE, sealed)) == {
         "a.ipynb holds the solution of div",
         "b.whl/notes.txt holds the solution of div",
         "c.txt holds the secret seed",

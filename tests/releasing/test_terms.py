@@ -4,11 +4,13 @@ import pytest
 
 from grader.course import select
 from grader.errors import GradkitError
-from grader.instructor.releasing.options import Options, check_name, parse_due, unprovided_needs
+from grader.instructor.dates import parse_due
+from grader.instructor.releasing.options import Options, check_name, unprovided_needs
+from tests.support.answers import STOCK
 
 
 def terms(questions=0, **options):
-    return Options(**options).assignment("ps1", 1, questions)
+    return Options(**options).assignment(STOCK, "ps1", 1, questions)
 
 
 def test_skip_takes_exercises_units_and_extras():
@@ -48,8 +50,8 @@ def test_needs_that_are_neither_asked_nor_provided_are_listed():
         ({"units": "01", "points": "nan"}, "needs a number"),
         ({"units": "01", "points": "mul=-1"}, "needs a number"),
         ({"units": "01", "points": "12,5"}, "more than one total"),
-        ({"units": "01", "points": "01=0"}, "leaves nothing"),
-        ({"units": "01", "points": "4", "question_points": 2}, "after the 4"),
+        ({"units": "01", "points": "01=0,5"}, "every exercise worth 0"),
+        ({"units": "01", "points": "3", "question_points": 2}, "less than the 4"),
         ({"units": "01", "due": "next Friday"}, "not a time"),
         ({"units": "01", "due": "2027-02-30"}, "not a time"),
     ],

@@ -8,8 +8,8 @@ from grader.errors import GradkitError
 from grader.instructor.written.questions import find_questions, read_lessons
 from grader.instructor.written.sheets import Mark, Sheet
 from grader.source.cells import source_of
-from grader.template import NOTEBOOKS
 from tests.releasing.classroom import EXERCISES, FULL, grade, hand_in, read_csv, right
+from tests.support.answers import NOTEBOOKS
 from tests.support.cli import gradkit
 from tests.support.releases import gradebook
 

@@ -1,43 +1,155 @@
-"""What users have stored keeps opening. Never change an archive here: add one for a new format."""
+"""What users have stored keeps opening. Never change an archive here: add one for a new format.
+
+`release-755e265.tar.xz` was made by that release's own commands: a workspace in which every
+exercise is solved, a student's copy of ps1, and a course with two graded assignments. ps1 was
+amended after two students had handed in, and ps2 asks for units 04-20. `release-0.2.0.tar.xz` has
+the same layout, from a lecturer's own syllabus.
+"""
 
 import json
+import tarfile
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from grader.errors import GradkitError
+from grader.instructor.grading.records import Record
 from grader.judging.results import Report
-from grader.student import saving
+from grader.student import history, saving
 from grader.student.workspace import Workspace
+from solutions.models import SmallCNN
 from solutions.robust import load_checkpoint
+from tests.support.classroom import Graded
 from tests.support.cli import gradkit
 from tests.support.installs import read_grades
 from tests.support.mul import MUL
+from tests.support.releases import release
+
+HERE = Path(__file__).parent
 
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("*.zip")), ids=lambda path: path.stem)
-def stored(request, tmp_path):
-    with zipfile.ZipFile(request.param) as archive:
+@pytest.fixture
+def small(tmp_path):
+    with zipfile.ZipFile(HERE / "format-1.zip") as archive:
         archive.extractall(tmp_path)
     return tmp_path
 
 
-def test_a_workspace_with_its_history_and_checkpoint(stored, checker, worker):
-    workspace = Workspace.find(stored / "workspace")
+def unpack(name, folder):
+    with tarfile.open(HERE / f"release-{name}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+def marks(results):
+    """Each student's total and status, and how each of their exercises and probes came out."""
+    graded, fields = Graded(results), ("id", "status", "score", "probes")
+    return {
+        student: (
+            graded.mark(student),
+            [[v[f] for f in fields] for v in graded.result(student)["exercises"]],
+        )
+        for student in graded.rows
+    }
+
+
+def regrade(folder, name):
+    terms = ["--course", "course", "--assignment", name, "--out", "again"]
+    done = gradkit("grade", f"submissions/{name}", *terms, "--jobs", 1, cwd=folder)
+    assert done.returncode == 0, done.stderr
+    return marks(folder / "again")
+
+
+def test_a_workspace_with_its_history(small):
+    workspace = Workspace.find(small / "workspace")
     assert (workspace.assignment.name, workspace.recall("hints")) == ("ps1", {"mul": 1})
-    assert checker.check(workspace.work(), workspace.select(["mul"]), worker).score == 2
+    assert json.loads(gradkit("check", "mul", "--json", cwd=workspace.root).stdout)["score"] == 2
     assert "return g * b.data, g * a.data" in saving.restore(workspace, MUL).code
-    assert len(load_checkpoint(stored / "workspace" / "checkpoint.npz").state_dict()) > 0
 
 
-def test_a_course_a_submission_and_their_results(stored):
-    result = json.loads((stored / "graded" / "results" / "s1.json").read_text(encoding="utf-8"))
+def test_a_checkpoints_weights_are_loaded(small):
+    path = small / "workspace" / "checkpoint.npz"
+    loaded, untrained = load_checkpoint(path).state_dict(), SmallCNN(2).state_dict()
+    with np.load(path) as file:
+        assert loaded.keys() == set(file) - {"format"}
+        for name, array in loaded.items():
+            np.testing.assert_array_equal(array, file[name])
+            assert not np.array_equal(array, untrained[name])
+
+
+def test_a_course_a_submission_and_their_results(small):
+    result = json.loads((small / "graded" / "results" / "s1.json").read_text(encoding="utf-8"))
     assert Report.from_json(result).score == 3
-    (stored / "s1.zip").rename(stored / "again.zip")
+    (small / "s1.zip").rename(small / "again.zip")
     terms = ["--course", "course", "--assignment", "ps1", "--out", "graded"]
-    assert "--waive power" in gradkit("grade", "again.zip", *terms, cwd=stored).stderr
-    assert read_grades(stored / "graded") == {"s1": (3, "graded")}
+    assert "--waive power" in gradkit("grade", "again.zip", *terms, cwd=small).stderr
+    assert read_grades(small / "graded") == {"s1": (3, "graded")}
+
+
+@pytest.mark.parametrize(
+    ("made_by", "name", "wheels"),
+    [
+        ("755e265", "ps1", True),
+        ("755e265", "ps1", False),
+        pytest.param("755e265", "ps2", True, marks=pytest.mark.slow),
+        ("0.2.0", "ps1", False),
+    ],
+)
+def test_a_graded_course_regrades_to_the_same_marks(made_by, name, wheels, tmp_path):
+    stored = marks(unpack(made_by, tmp_path) / "graded" / name)
+    assert len({total for total, _ in stored.values()}) > 1
+    for wheel in [] if wheels else list(tmp_path.rglob("*.whl")):
+        wheel.unlink()
+    assert regrade(tmp_path, name) == stored
+
+
+def test_a_format_1_course_is_graded_by_the_probes_in_its_own_wheel(tmp_path):
+    """As if it had been released from a fork in which `mul` has one probe fewer."""
+    stored = marks(unpack("755e265", tmp_path) / "graded" / "ps1")
+    (wheel,) = tmp_path.glob("course/source/ps1/*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    unit = "grader/course/units/u01_arithmetic.py"
+    files[unit] = files[unit].replace(b'"zeros",', b'"forked",')
+    with zipfile.ZipFile(wheel, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    assert "forked" not in str(stored) and "forked" in str(regrade(tmp_path, "ps1"))
+
+
+def test_a_stored_reason_for_review_still_belongs_to_its_exercise(tmp_path):
+    report = Record.read(unpack("755e265", tmp_path) / "graded/ps1/raw/s3.json").checked.report
+    assert report.about == {report.review[0]: "mul"}
+
+
+@pytest.mark.slow
+def test_a_solved_workspace_is_still_solved(tmp_path):
+    workspace = Workspace(unpack("755e265", tmp_path) / "workspace")
+    then = json.loads((tmp_path / "workspace.json").read_text(encoding="utf-8"))
+    names = [verdict["id"] for verdict in then["exercises"]]
+    now = json.loads(gradkit("check", *names, "--json", cwd=workspace.root).stdout)
+    assert (now["score"], now["notes"], now["review"]) == (then["max_score"], [], [])
+    assert len(history.versions(workspace, MUL)) == 2
+
+
+def test_a_format_1_course_is_amended_and_its_student_follows(tmp_path):
+    stored = marks(unpack("755e265", tmp_path) / "graded" / "ps1")
+    student = Workspace(tmp_path / "student")
+    assert gradkit("check", cwd=student.root).returncode == 0
+    release(tmp_path / "course", amend=True, units="01", points="mul=2")
+    assert gradkit("update", tmp_path / "course/release/ps1", cwd=student.root).returncode == 0
+    assert student.assignment.revision == 3 and len(list(student.root.glob("*.whl"))) == 1
+    assert gradkit("check", "00-03", cwd=student.root).returncode == 0
+    assert "The two shares" in (student.root / "01_arithmetic.ipynb").read_text(encoding="utf-8")
+    assert regrade(tmp_path, "ps1")["s1"][0] == (7.5, "graded") != stored["s1"][0]
+
+
+def test_a_students_copy_of_format_2(tmp_path):
+    student = Workspace(unpack("0.2.0", tmp_path) / "student")
+    assert gradkit("check", cwd=student.root).returncode == 0
+    assert len(history.versions(student, student.syllabus.exercise("lorentzian"))) == 1
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):

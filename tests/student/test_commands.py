@@ -110,7 +110,7 @@ def test_submit_packs_the_work_and_warns_of_a_cell_never_run(workspace, tmp_path
 
 def test_watch_checks_again_on_save(workspace):
     stop = threading.Event()
-    reports = watching.watch(workspace, [MUL], stop)
+    reports = watching.watch(workspace, ["mul"], stop)
     assert next(reports).exercises[0].status == "todo"
     saving.save_cell(workspace, MUL, answering("return g, g"))
     assert next(reports).exercises[0].status == "failed"

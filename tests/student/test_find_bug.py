@@ -9,10 +9,10 @@ import pytest
 
 import solutions as ag
 from grader import GradkitError, find_bug
-from grader.course import Draw, Extreme, Gradient, Kink, all_exercises
-from grader.course.packages import import_folder
-from grader.judging.cases import generator
-from grader.judging.observe import instantiate, target
+from grader.course import Extreme, Gradient, Kink, all_exercises
+from grader.course.key import draw_for
+from grader.judging.observe import instantiate
+from grader.source.skeleton import import_folder
 from tests.support.answers import ROOT, Swap, with_answer, write_sources
 
 
@@ -68,8 +68,8 @@ def test_no_rule_of_the_course_is_accused_on_any_of_its_probes():
     for exercise in all_exercises():
         for probe in exercise.probes:
             if isinstance(probe, Gradient | Kink | Extreme):
-                live = instantiate(ag, probe.draw(Draw(generator(exercise, probe, 0))))
-                out = target(ag, exercise, probe)(*live.args, **live.kwargs)
+                live = instantiate(ag, probe.draw(draw_for(exercise, probe, 0)))
+                out = exercise.target(ag, probe).function(*live.args, **live.kwargs)
                 found = find_bug(out[np.isfinite(out.data)].sum())
                 accused += [] if found.passed else [(exercise.id, probe.label, found.message)]
     assert accused == []

@@ -14,7 +14,7 @@ from grader.judging.results import Evidence
 from grader.running.checker import Checker
 from grader.student.pictures import draw_evidence, to_png
 from tests.support import notebooks
-from tests.support.answers import Swap, Wrong, catalogue, work_of
+from tests.support.answers import STOCK, Swap, Wrong, catalogue, work_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -24,7 +24,7 @@ AWKWARD = np.array([np.nan, np.inf, -1.7e308, 1e170, 1e-170, 0])
 
 @pytest.fixture(scope="module")
 def verdict_on(worker):
-    checker = Checker(sweeps=True)
+    checker = Checker(STOCK, sweeps=True)
 
     def check(name, code):
         work = work_of(Wrong(name, code, None))

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,10 +12,10 @@ from hypothesis import strategies as st
 from grader.course import all_exercises, find_exercise
 from grader.errors import GradkitError
 from grader.source.answers import find_definition, is_answered, is_stub, read_answer
-from grader.source.work import skeleton_text
+from grader.source.skeleton import Skeleton
 from grader.student import history, saving
 from grader.student.workspace import Workspace
-from tests.support.answers import solved
+from tests.support.answers import skeleton_text, solved
 from tests.support.mul import MUL, RIGHT, STUB, WRONG, answering
 
 BACKWARD = find_exercise("Tensor.backward")
@@ -236,11 +237,10 @@ def test_no_sequence_of_cell_runs_and_edits_loses_an_answer(steps):
             assert read_answer(text, find_exercise("power")) is not None
 
 
-def test_a_clone_that_is_its_own_skeleton_loses_no_answer(workspace, monkeypatch):
+def test_a_clone_that_is_its_own_skeleton_loses_no_answer(workspace):
     edit(workspace, STUB, WRONG)
-    monkeypatch.setattr(saving, "SKELETON", workspace.root / "autograd")
-    monkeypatch.setattr(saving, "skeleton_text", workspace.text)
-    saving.save_cell(workspace, MUL, RIGHT)
+    mul = replace(MUL, skeleton=Skeleton(workspace.root / "autograd"))
+    saving.save_cell(workspace, mul, RIGHT)
     assert WRONG in remembered(workspace)
     with pytest.raises(GradkitError, match="git show"):
-        saving.reset(workspace, MUL)
+        saving.reset(workspace, mul)

@@ -5,15 +5,17 @@ import shutil
 import nbformat
 import pytest
 
+from grader import archives
 from grader.course import find_exercise
-from grader.course.assignment import MANIFEST, Assignment
+from grader.course.assignment import FROZEN, MANIFEST, Assignment
+from grader.course.freezing import freeze
 from grader.errors import GradkitError
 from grader.source.answers import find_definition
 from grader.source.cells import text_id
 from grader.student import history, saving
 from grader.student.updating import update
 from tests.support import notebooks
-from tests.support.answers import skeleton
+from tests.support.answers import STOCK, skeleton
 from tests.support.mul import MUL, RIGHT, WRONG, answering
 
 LESSON = "01_arithmetic.ipynb"
@@ -22,8 +24,10 @@ LESSON = "01_arithmetic.ipynb"
 def make_release(folder, revision=2, provided=(), edit=("", "")):
     sources = {file: text.replace(*edit) for file, text in skeleton(*provided).items()}
     release = notebooks.make_workspace(folder, sources)
-    manifest = Assignment("ps1", revision, {"mul": 1, "div": 1}, provided).to_text()
+    manifest = Assignment(STOCK, "ps1", revision, {"mul": 1, "div": 1}, provided).to_text()
     (folder / MANIFEST).write_text(manifest, encoding="utf-8")
+    given = {file: text.replace(*edit).encode() for file, text in skeleton().items()}
+    (folder / FROZEN).write_bytes(archives.pack({**freeze(STOCK), **given}))
     return release
 
 

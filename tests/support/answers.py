@@ -1,17 +1,21 @@
 """Student answers for tests: the solutions with one answer replaced."""
 
 from dataclasses import dataclass
-from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from grader.course import find_exercise
-from grader.instructor.building.clone import Clone
+from grader.course import Syllabus, find_exercise
+from grader.course.key import AnswerKey
 from grader.instructor.building.skeleton import answer, fill, regions
+from grader.instructor.building.sources import Sources
+from grader.source.skeleton import import_folder
 from grader.source.work import Work
 
 ROOT = Path(__file__).resolve().parents[2]
-CLONE = Clone(ROOT)
+STOCK = Syllabus.stock()
+CLONE = Sources(STOCK)
+NOTEBOOKS = ROOT / "notebooks"
+skeleton_text = STOCK.skeleton.text
 
 
 @dataclass(frozen=True)
@@ -40,13 +44,8 @@ class Right:
     code: str | Swap
 
 
-@cache
-def _solved():
-    return CLONE.solved_sources()
-
-
 def solved():
-    return dict(_solved())
+    return dict(CLONE.marked)
 
 
 def skeleton(*answered):
@@ -64,6 +63,11 @@ def with_answer(name, code, sources=None):
         assert code.old in reference, f"{name}'s solution has no {code.old!r}"
         code = reference.replace(code.old, code.new)
     return sources | {file: fill(sources[file], region, code)}
+
+
+def key_for(exercises, seed):
+    """A hidden key, as `release` makes one."""
+    return AnswerKey.compute(STOCK, import_folder(ROOT / "solutions"), exercises, seed, ROOT)
 
 
 def work_of(entry):

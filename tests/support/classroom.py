@@ -13,10 +13,11 @@ from typer.testing import CliRunner
 import grader.cli.grading  # noqa: F401 (registers the commands)
 from grader.cli.app import app
 from grader.course import find_unit
+from grader.course.sealed import Sealed
+from grader.files import write_files
 from grader.source.answers import find_definition
 from grader.source.cells import answer_in
-from grader.template import NOTEBOOKS
-from tests.support.answers import skeleton, solved, with_answer
+from tests.support.answers import NOTEBOOKS, STOCK, skeleton, solved, with_answer
 
 UNIT = find_unit("01")
 FILE = "autograd/ops/arithmetic.py"
@@ -46,8 +47,8 @@ def notebook(sources=None, unit=UNIT):
     book = json.loads((NOTEBOOKS / unit.notebook).read_text(encoding="utf-8"))
     for cell in book["cells"]:
         if found := answer_in(cell):
-            code = find_definition(sources[found[0].file], found[0].symbol)
-            cell["source"] = f"%%exercise {found[0].id}\n{code}"
+            code = find_definition(sources[STOCK.exercise(found[0]).file], found[0])
+            cell["source"] = f"%%exercise {found[0]}\n{code}"
     return book
 
 
@@ -113,3 +114,10 @@ class Graded:
 def grade(path, out, *options):
     scope = () if {"--assignment", "--units"} & set(options) else ("--units", "01")
     return Graded(out, command("grade", path, "--out", out, "--jobs", 1, *scope, *options))
+
+
+def seal(course, assignment, key, provided=None):
+    """The part of a release that grading needs, without the time that `release` takes."""
+    write_files(
+        Sealed.folder(course, assignment.name), Sealed(assignment, key, provided or {}).files()
+    )

@@ -8,12 +8,12 @@ import sys
 _ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
 
-def run(*command, cwd, code=0):
+def run(*command, cwd, code=0, errors=False):
     done = subprocess.run(
         list(map(str, command)), cwd=cwd, env=_ENVIRONMENT, capture_output=True, encoding="utf-8"
     )
     assert done.returncode == code, done.stdout + done.stderr
-    return done.stdout
+    return done.stderr if errors else done.stdout
 
 
 def make_environment(folder):

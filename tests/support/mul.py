@@ -2,7 +2,7 @@
 
 from grader.course import find_exercise
 from grader.source.answers import find_definition
-from grader.source.work import skeleton_text
+from tests.support.answers import skeleton_text
 
 MUL = find_exercise("mul")
 STUB = find_definition(skeleton_text(MUL.file), "mul")

@@ -3,7 +3,7 @@
 import nbformat
 from nbclient import NotebookClient
 
-from grader.course import find_unit
+from grader.course import find_exercise, find_unit
 from grader.instructor.building.notebooks import SETUP
 from grader.source.answers import find_definition
 from grader.source.cells import answer_in
@@ -27,7 +27,7 @@ def answer_cells(notebook, sources=None):
     sources = sources or solved()
     for cell in notebook.cells:
         if found := answer_in(cell):
-            exercise = found[0]
+            exercise = find_exercise(found[0])
             code = find_definition(sources[exercise.file], exercise.symbol)
             cell.source = f"%%exercise {exercise.id}\n{code}"
     return notebook

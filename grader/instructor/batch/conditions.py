@@ -8,12 +8,14 @@ from functools import cache, cached_property
 from hashlib import sha256
 from pathlib import Path
 
-from ... import __version__, course, judging
-from ...course.assignment import Assignment, Sealed
+from ... import __version__, archives, template
+from ...course import Syllabus
+from ...course.assignment import Assignment, thaw
+from ...course.freezing import freeze
 from ...course.key import AnswerKey
+from ...course.sealed import Sealed
 from ...errors import GradkitError
 from ...files import read_text
-from ...template import SKELETON
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,21 @@ class Conditions:
     sandbox: str = "auto"
     hidden: tuple[Path, ...] = ()
 
+    @property
+    def syllabus(self) -> Path:
+        """The frozen syllabus's folder, which is named after all that it holds."""
+        return self.sealed.assignment.syllabus.root
+
     @cached_property
     def fingerprint(self) -> str:
         sealed = self.sealed
-        parts = (sealed.assignment.points, sealed.key.to_text(), sealed.provided, sealed.given)
+        parts = (
+            sealed.assignment.points,
+            sealed.key.to_text(),
+            sealed.provided,
+            sealed.given,
+            self.syllabus.name,
+        )
         return sha256(ascii((parts, self.seconds, kit_fingerprint())).encode()).hexdigest()
 
 
@@ -43,8 +56,10 @@ def choose_assignment(units: Sequence[str], folder: Path | None, name: str | Non
     if name is None and folder is not None:
         raise GradkitError("--course needs --assignment NAME, to say which assignment to grade.")
     if name is None:
-        points = {exercise.id: exercise.points for exercise in course.select(units)}
-        return Sealed(Assignment(points=points), AnswerKey())
+        syllabus = Syllabus.around(Path.cwd())
+        points = {exercise.id: exercise.points for exercise in syllabus.select(units)}
+        frozen = thaw(archives.pack(freeze(syllabus)))
+        return Sealed(Assignment(frozen, points=points), AnswerKey())
     if units:
         raise GradkitError("Give --units or --assignment, not both: an assignment has its units.")
     return Sealed.read(folder or Path(), name)
@@ -52,11 +67,9 @@ def choose_assignment(units: Sequence[str], folder: Path | None, name: str | Non
 
 @cache
 def kit_fingerprint() -> str:
-    """A hash of the probes, the checker and the skeleton, which can be edited in a clone."""
+    """A hash of the checker's code, which can be edited in a clone."""
     digest = sha256(__version__.encode())
-    for folder in (Path(course.__file__).parent, Path(judging.__file__).parent, SKELETON):
-        files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}
-        for name in sorted(files):
-            if name.endswith((".py", ".json")):
-                digest.update(read_text(files[name]).encode())
+    for package in ("source", "judging", "course", "running"):
+        for path in sorted((template.HERE.parent / package).rglob("*.py"), key=Path.as_posix):
+            digest.update(read_text(path).encode())
     return digest.hexdigest()

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from ...course import select
 from ...course.assignment import Assignment
 from ...errors import GradkitError
+from ..dates import parse_due
 from ..grading.adjustments import read_adjustments
 from ..grading.classlist import Classlist
 from ..grading.marks import Policy
@@ -18,7 +18,6 @@ from ..grading.store import Store
 from ..intake import Handin, discover
 from ..intake.manifests import claimed_student
 from ..lms.roster import Directory, Person
-from ..releasing.options import parse_due
 from .settings import Settings
 
 
@@ -47,7 +46,7 @@ def make_plan(
     only: Sequence[str] = (),
 ) -> Plan:
     """`only` names the students to regrade, and leaves the others' records as they are."""
-    handins = {h.student.casefold(): h for h in discover(paths, assignment.name, store.folder)}
+    handins = {h.student.casefold(): h for h in discover(paths, assignment, store.folder)}
     people = {h.student: _person(h, claims=bool(settings.roster)) for h in handins.values()}
     roots = [path.resolve() for path in paths]
     stored, gone = [], []
@@ -106,7 +105,7 @@ def _policy(
         if settings.adjustments
         else ({}, [])
     )
-    waived = [name for target in settings.waive or () for name in _waived(target, points)]
+    waived = [name for target in settings.waive or () for name in _waived(target, assignment)]
     due = _due(settings.due or assignment.due)
     if settings.late_penalty and due is None:
         warnings.append("There is no due time, so only what the LMS marks late is. Give --due.")
@@ -114,8 +113,9 @@ def _policy(
     return policy, warnings
 
 
-def _waived(target: str, points: dict[str, float]) -> list[str]:
-    names = [exercise.id for exercise in select([target]) if exercise.id in points]
+def _waived(target: str, assignment: Assignment) -> list[str]:
+    asked = assignment.exercises()
+    names = [e.id for e in assignment.syllabus.select([target]) if e in asked]
     if not names or not target.strip(" ,"):
         raise GradkitError(f"--waive '{target}' names nothing that this assignment asks for.")
     return names

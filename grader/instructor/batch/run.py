@@ -123,7 +123,9 @@ class Batch:
             from .cluster import Cluster
 
             return Cluster(conditions, self.request.scheduler)
-        self._warn_if_unconfined(find_sandbox(conditions.sandbox, conditions.hidden).problem)
+        self._warn_if_unconfined(
+            find_sandbox(conditions.sandbox, conditions.hidden, conditions.syllabus).problem
+        )
         jobs = min(self.request.jobs or usable_cores(), len(self.plan.handins))
         return Processes(conditions, jobs) if jobs > 1 else OwnProcess(conditions)
 

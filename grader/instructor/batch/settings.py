@@ -6,8 +6,8 @@ import json
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
-from ...errors import GradkitError, check_format
-from ...files import read_text
+from ... import stored
+from ...errors import GradkitError
 
 FORMAT = 1
 
@@ -34,14 +34,8 @@ class Settings:
     def read(path: Path) -> Settings:
         if not path.exists():
             return Settings()
-        try:
-            data = json.loads(read_text(path))
-            check_format(data.get("format"), FORMAT, str(path))
+        with stored.opened(path, FORMAT, "Remove it, and give the options again.") as data:
             return Settings(**{entry.name: data.get(entry.name) for entry in fields(Settings)})
-        except (OSError, ValueError, AttributeError) as error:
-            raise GradkitError(
-                f"{path} could not be read ({error}). Remove it, and give the options again."
-            ) from error
 
     def to_text(self) -> str:
         return json.dumps({"format": FORMAT} | vars(self), indent=2) + "\n"

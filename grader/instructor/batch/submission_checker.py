@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from ...running.checker import Checker
 from ...running.process import Limits
-from ...running.revisions import check_any_revision
 from ...running.sandbox import Sandbox, find_sandbox
+from ...running.upgrading import check_any_revision
 from ...source.answers import find_definition
 from ...source.work import Work
 from ..grading.records import Checked
@@ -20,9 +20,13 @@ class SubmissionChecker:
 
     def __init__(self, conditions: Conditions, sandbox: Sandbox | None = None) -> None:
         self.conditions = conditions
-        self.sandbox = sandbox or find_sandbox(conditions.sandbox, conditions.hidden)
+        self.sandbox = sandbox or find_sandbox(
+            conditions.sandbox, conditions.hidden, conditions.syllabus
+        )
         limits = Limits(conditions.seconds, processes=_MOST_PROCESSES, sandbox=self.sandbox.command)
-        self.checker = Checker(conditions.sealed.key, limits=limits)
+        self.checker = Checker(
+            conditions.sealed.assignment.syllabus, conditions.sealed.key, limits=limits
+        )
         self.exercises = conditions.sealed.assignment.exercises()
 
     def check(self, work: Work) -> Checked:

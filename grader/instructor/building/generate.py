@@ -1,40 +1,46 @@
 """`gradkit build`: writing the generated files, or finding those that have drifted."""
 
 import json
+from collections.abc import Iterable, Iterator
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ... import course
-from ...course import Call, Wrt, all_units
-from ...course.key import PUBLIC_SEED, AnswerKey
+from ...course import Call, Unit, Wrt
+from ...course.freezing import NOTEBOOKS
+from ...course.key import PUBLIC_SEED, REFERENCE, AnswerKey
+from ...course.outline import OUTLINE
 from ...errors import GradkitError
 from ...files import decode as decode_text
-from ...files import read_text, write_atomic
+from ...files import read_text, under, write_atomic
 from ...judging.codec import decode
-from .clone import Clone
+from ...source.work import PACKAGE
+from . import replaced
+from .lessons import Lesson
 from .notebooks import make_notebook
+from .sources import Sources
+from .trying import failing_solutions, undeclared_needs
 
 # A fingerprint of each file as it was last built, by which an edit is told from a stale file.
 RECORD = ".generated"
-REFERENCE = "grader/course/reference"
-_FOLDERS = ("autograd", "notebooks", REFERENCE)
+_FOLDERS = (PACKAGE, NOTEBOOKS, REFERENCE)
 
 
-def build(clone: Clone, check: bool = False, force: bool = False) -> list[str]:
+def build(sources: Sources, check: bool = False, force: bool = False) -> list[str]:
     """Bring the generated files up to date, and return those that were not.
 
     With `check`, nothing is written. Without `force`, no edit to a generated file is lost.
     """
-    wanted = generate(clone)
-    recorded = _read_record(clone.root)
+    wanted = generate(sources)
+    recorded = _read_record(sources.root)
     names = sorted(wanted.keys() | {name for name, _ in recorded})
-    present = {n: (clone.root / n).read_bytes() for n in names if (clone.root / n).is_file()}
+    present = {n: (sources.root / n).read_bytes() for n in names if (sources.root / n).is_file()}
     stale = [name for name in names if not _same(name, present.get(name), wanted.get(name))]
     if check:
-        return stale + _strays(clone.root, set(names))
+        return stale + _strays(sources.root, set(names))
     edited = [
         name
         for name in stale
@@ -50,39 +56,71 @@ def build(clone: Clone, check: bool = False, force: bool = False) -> list[str]:
         )
     for name in stale:
         if name in wanted:
-            write_atomic(clone.root / name, wanted[name])
+            write_atomic(sources.root / name, wanted[name])
         else:
-            (clone.root / name).unlink()
+            (sources.root / name).unlink()
     lines = [f"{name} {_fingerprint(name, wanted[name])}\n" for name in sorted(wanted)]
-    write_atomic(clone.root / RECORD, "".join(lines))
+    write_atomic(sources.root / RECORD, "".join(lines))
     return stale
 
 
-def _require_the_clones_course(clone: Clone) -> None:
-    """An installed gradkit must not build from exercises that are older than the clone's."""
-    running, cloned = Path(course.__file__).parent, clone.root / "grader" / "course"
-    for path in cloned.rglob("*.py"):
-        twin = running / path.relative_to(cloned)
-        if not twin.is_file() or read_text(twin) != read_text(path):
-            raise GradkitError(
-                f"{path} differs from the installed gradkit's. Use the clone's own code: "
-                f"run `python -m grader` in place of `gradkit`, in {clone.root}."
-            )
+def generate(sources: Sources) -> dict[str, bytes]:
+    """What the generated files should hold, by their paths in the syllabus's folder."""
+    files = sources.package_files(sources.skeleton_sources())
+    files |= under(NOTEBOOKS, lesson_files(sources, sources.syllabus.units()))
+    return files | reference_files(sources, public_key(sources))
 
 
-def generate(clone: Clone) -> dict[str, bytes]:
-    """What the generated files should hold, by their paths in the clone."""
-    _require_the_clones_course(clone)
-    texts = clone.skeleton_sources()
-    for unit in all_units():
-        lesson = clone.root / "lessons" / f"{unit.name}.md"
-        if not lesson.is_file():
-            raise GradkitError(f"Unit {unit.id} has no lesson. Write {lesson}.")
-        texts[f"notebooks/{unit.notebook}"] = make_notebook(unit, read_text(lesson), texts)
-        key = AnswerKey.compute(clone.solutions, unit.exercises, PUBLIC_SEED)
-        if key.entries:
-            texts[f"{REFERENCE}/{unit.id}.json"] = key.to_text()
-    return {name: text.encode() for name, text in texts.items()} | clone.data_files()
+def lesson_files(sources: Sources, units: Iterable[Unit]) -> dict[str, bytes]:
+    skeleton = sources.skeleton_sources()
+    made = (make_notebook(Lesson(sources.syllabus, unit), skeleton) for unit in units)
+    return {name: content for files in made for name, content in files.items()}
+
+
+@cache
+def public_key(sources: Sources) -> AnswerKey:
+    frozen = sources.frozen
+    return AnswerKey.compute(frozen, sources.solutions, frozen.exercises(), PUBLIC_SEED)
+
+
+def reference_files(sources: Sources, key: AnswerKey) -> dict[str, bytes]:
+    files = {}
+    for unit in sources.frozen.units():
+        ids = {exercise.id for exercise in unit.exercises}
+        if entries := {k: v for k, v in key.entries.items() if k.partition("/")[0] in ids}:
+            files[f"{REFERENCE}/{unit.id}.json"] = AnswerKey(key.seed, entries).to_text().encode()
+    return files
+
+
+def try_solutions(sources: Sources) -> list[str]:
+    """What is amiss when the probes run. What is the base's, unchanged, was tried there."""
+    key, exercises = public_key(sources), sources.frozen.exercises()
+    own = [exercise for exercise in exercises if sources.is_own(exercise)]
+    is_all_new = sources.outline.base is None or sources.replaces_solutions
+    failures = list(failing_solutions(sources, key, exercises if is_all_new else own))
+    return failures or list(undeclared_needs(sources, key, own))
+
+
+def cautions(sources: Sources) -> Iterator[str]:
+    """What is no mistake, but may not be what the author meant."""
+    if files := sources.left_out():
+        yield f"Left out, since `data` in {OUTLINE} does not name them: {', '.join(files)}."
+    for name, theirs in replaced.changed_in_base(sources.outline).items():
+        yield (
+            f"Changed in the base since you replaced it: {name}. Compare yours with {theirs}. "
+            "This is repeated until you edit yours, or run `gradkit build --reviewed`."
+        )
+    syllabus = sources.syllabus
+    for lesson in (Lesson(syllabus, u) for u in syllabus.units() if u.name in sources.units):
+        for demo, e in lesson.demanded():
+            if not (
+                e.unit == lesson.unit.id or lesson.is_earlier(e.unit) or e.id in syllabus.dropped
+            ):
+                yield (
+                    f"{lesson.place(demo)}: this demo waits for {e.id}, and its unit '{e.unit}' is "
+                    "not taught before. Move that unit, or drop the exercise."
+                )
+                break
 
 
 def _read_record(root: Path) -> set[tuple[str, str]]:

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...course import Exercise, Unit
-from ...errors import GradkitError, require
-from ...source.cells import text_id
+from ...course import Exercise
+from ...errors import require
+from ...source.cells import ANSWER, QUESTION, REPLY, TEST, cell_name, text_id
+from .lessons import Lesson
 from .skeleton import definition
 
 Cell = dict[str, Any]
@@ -20,10 +21,7 @@ import numpy as np
 import autograd as ag
 from grader import check, hint, score, status, submit"""
 
-REPLY = "YOUR ANSWER HERE"
-
-# How the names of the cells that nbgrader knows begin.
-ANSWER, TEST, QUESTION = "answer-", "test-", "question-"
+_ABOUT_ONE = re.compile(r"""(?:check|hint|score)\(["']([\w.]+)["'].*\)""")
 
 _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
@@ -31,54 +29,68 @@ _METADATA = {
 }
 
 
-def make_notebook(unit: Unit, lesson: str, skeleton: Mapping[str, str]) -> str:
-    """The notebook's JSON. `skeleton` holds the text of each file of `autograd/`."""
-    written = require("jupytext", "instructor").reads(lesson, fmt="md").cells
-    cells = [cell for source in written for cell in _expand(unit, source, skeleton)]
-    asked = [cell["source"].split()[1] for cell in cells if cell["source"].startswith("%%exercise")]
-    if sorted(asked) != sorted(exercise.id for exercise in unit.exercises):
-        odd = set(asked) ^ {exercise.id for exercise in unit.exercises}
-        raise GradkitError(
-            f"lessons/{unit.name}.md needs exactly one %%exercise cell for each exercise of its "
-            f"unit. Look at: {', '.join(sorted(odd)) or 'the repeated one'}."
-        )
-    _require_test_cells(unit, cells)
+def make_notebook(lesson: Lesson, skeleton: Mapping[str, str]) -> dict[str, bytes]:
+    """The notebook and its images. `skeleton` holds the text of each file of `autograd/`."""
+    written = _read(lesson)
+    cells = [cell for source in written for cell in _expand(lesson, source, skeleton)]
+    _require_each_cell_once(lesson, cells)
     _assign_ids(cells)
     for cell in cells:
         cell["source"] = cell["source"].splitlines(keepends=True)
-    metadata = _METADATA | {"gradkit": {"format": 1, "unit": unit.id}}
+    metadata = _METADATA | {"gradkit": {"format": 1, "unit": lesson.unit.id}}
     notebook = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
-    return json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
+    text = json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
+    images = (lesson.images(cell.source) for cell in written if cell.cell_type != "code")
+    return {lesson.unit.notebook: text.encode()} | {n: c for i in images for n, c in i.items()}
 
 
-def cell_name(role: str, exercise: str) -> str:
-    return role + exercise.replace(".", "-")
+def _read(lesson: Lesson) -> list[Any]:
+    jupytext = require("jupytext", "instructor")
+    try:
+        return list(jupytext.reads(lesson.text, fmt="md").cells)
+    except Exception as error:
+        raise lesson.error(f"this is not Markdown that jupytext reads: {error}") from error
 
 
-def _expand(unit: Unit, cell: Any, skeleton: Mapping[str, str]) -> Iterator[Cell]:
+def _expand(lesson: Lesson, cell: Any, skeleton: Mapping[str, str]) -> Iterator[Cell]:
     source = cell.source.strip("\n")
+    written = lesson.syllabus.written(lesson.unit.name).exercises
     if cell.cell_type != "code":
-        yield _cell("markdown", _with_listings(unit, source, skeleton))
+        yield _cell("markdown", lesson.told(source, skeleton))
         if question := cell.metadata.get("question"):
+            if not re.fullmatch(r"[\w-]{1,50}", str(question), re.ASCII):
+                raise lesson.error("name a question with letters, digits and hyphens.", question)
             yield _cell("markdown", REPLY, f"{QUESTION}{question}", grade=True, solution=True)
     elif source == "%setup":
         yield _cell("code", SETUP, "setup")
     elif source.startswith("%%exercise"):
-        yield from _exercise_cells(_asked_for(unit, source), skeleton)
-    elif capstones := [e for e in unit.exercises if e.capstone and source == _test(e)]:
+        asked = next((e for e in written if source.split() == ["%%exercise", e.id]), None)
+        if asked is None:
+            problem = "this cell should be just `%%exercise` and one of the unit's exercises."
+            raise lesson.error(problem, source)
+        if asked in lesson.unit.exercises:
+            yield from _exercise_cells(asked, skeleton)
+        else:
+            yield _cell(
+                "markdown", f"> `{asked.id}` is given in this course: it is already solved."
+            )
+    elif capstones := [e for e in lesson.unit.exercises if e.capstone and source == _test(e)]:
         yield _test_cell(capstones[0])
-    else:
+    elif not ((about := _ABOUT_ONE.fullmatch(source)) and about[1] in lesson.syllabus.dropped):
         yield _cell("code", source)
 
 
-def _asked_for(unit: Unit, source: str) -> Exercise:
-    for exercise in unit.exercises:
-        if source.split() == ["%%exercise", exercise.id]:
-            return exercise
-    raise GradkitError(
-        f"lessons/{unit.name}.md: the cell `{source[:60]}` should be one line, "
-        "`%%exercise` and the id of one of the unit's exercises."
-    )
+def _require_each_cell_once(lesson: Lesson, cells: list[Cell]) -> None:
+    names = [cell["metadata"].get("nbgrader", {}).get("grade_id") for cell in cells]
+    wanted = {"setup": "%setup"}
+    for e in lesson.unit.exercises:
+        wanted |= {cell_name(ANSWER, e.id): f"%%exercise {e.id}", cell_name(TEST, e.id): _test(e)}
+    wanted |= {n: f'question="{n.removeprefix(QUESTION)}"' for n in names if n and n not in wanted}
+    for name, text in wanted.items():
+        if names.count(name) > 1:
+            raise lesson.error(f"`{text}` is here more than once. Keep one.", text)
+        if name not in names:
+            raise lesson.error(f"the lesson needs a `python` fence that holds just `{text}`.")
 
 
 def _exercise_cells(exercise: Exercise, skeleton: Mapping[str, str]) -> Iterator[Cell]:
@@ -98,28 +110,6 @@ def _test_cell(exercise: Exercise) -> Cell:
     return _cell(
         "code", _test(exercise), cell_name(TEST, exercise.id), grade=True, points=exercise.points
     )
-
-
-def _require_test_cells(unit: Unit, cells: list[Cell]) -> None:
-    sources = [cell["source"] for cell in cells]
-    for exercise in unit.exercises:
-        if exercise.capstone and sources.count(_test(exercise)) != 1:
-            raise GradkitError(
-                f"lessons/{unit.name}.md needs exactly one cell of just `{_test(exercise)}`, "
-                "after the cell that saves the checkpoint."
-            )
-
-
-def _with_listings(unit: Unit, markdown: str, skeleton: Mapping[str, str]) -> str:
-    """Replace each `{{source FILE SYMBOL}}` by that definition, so a listing cannot go stale."""
-
-    def listing(match: re.Match[str]) -> str:
-        try:
-            return f"```python\n{definition(skeleton[match[1]], match[2])}\n```"
-        except LookupError:
-            raise GradkitError(f"lessons/{unit.name}.md: {match[0]} names nothing.") from None
-
-    return re.sub(r"\{\{source (\S+) (\S+)\}\}", listing, markdown)
 
 
 def _cell(

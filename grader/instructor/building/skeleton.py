@@ -1,6 +1,7 @@
 """Turning the solutions into the skeleton: each solution region becomes a stub."""
 
 import ast
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,6 +10,7 @@ from textwrap import dedent
 from ...errors import GradkitError
 
 BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"
+_NEAR_MISS = re.compile(r"(?i)#+[\s_-]*(BEGIN|END)[\s_-]*SOLUTION")
 
 
 @dataclass(frozen=True)
@@ -21,20 +23,21 @@ class Region:
     stop: int
     indent: str
 
-    @property
-    def stub(self) -> str:
-        what = f"{self.symbol} backward" if self.is_rule else self.symbol
-        return f'raise NotImplementedError("{what}")'
+    def stub(self, beside_a_rule: bool) -> str:
+        part = " backward" if self.is_rule else " forward" if beside_a_rule else ""
+        return f'raise NotImplementedError("{self.symbol}{part}")'
 
 
 @lru_cache(maxsize=256)
 def regions(text: str, file: str = "the source") -> tuple[Region, ...]:
     lines = text.split("\n")
-    marks = [(n, line.strip()) for n, line in enumerate(lines) if line.strip() in (BEGIN, END)]
-    for i, (number, mark) in enumerate(marks):
-        if mark != (BEGIN, END)[i % 2] or (mark == BEGIN and i + 1 == len(marks)):
-            raise GradkitError(f"{file}:{number + 1}: this `{mark}` has no partner. Add one.")
-    tree = ast.parse(text, file)
+    marks = _marks(lines, file)
+    try:
+        tree = ast.parse(text, file)
+    except SyntaxError as error:
+        raise GradkitError(
+            f"{file}:{error.lineno}: Python cannot read this: {error.msg}."
+        ) from None
     found = []
     for (start, _), (end, _) in zip(marks[::2], marks[1::2], strict=True):
         code = next((n for n in range(start, end) if lines[n].strip()[:1] not in ("", "#")), start)
@@ -43,10 +46,31 @@ def regions(text: str, file: str = "the source") -> tuple[Region, ...]:
         functions = [i for i in functions if scopes[i].lineno <= start]
         if not functions:
             raise GradkitError(f"{file}:{start + 1}: a solution must be code inside a function.")
+        if (scopes[functions[-1]].end_lineno or 0) < _last_code_line(lines, end):
+            raise GradkitError(
+                f"{file}:{end + 1}: a solution must end in the function it began in."
+            )
         symbol = ".".join(node.name for node in scopes[: functions[0] + 1])
         indent = lines[start].partition("#")[0]
         found.append(Region(symbol, len(functions) > 1, start, end + 1, indent))
     return tuple(found)
+
+
+def _marks(lines: list[str], file: str) -> list[tuple[int, str]]:
+    for number, line in enumerate(lines):
+        if _NEAR_MISS.search(line) and line.strip() not in (BEGIN, END):
+            raise GradkitError(
+                f"{file}:{number + 1}: write `{BEGIN}` or `{END}` exactly, on a line of its own."
+            )
+    marks = [(n, line.strip()) for n, line in enumerate(lines) if line.strip() in (BEGIN, END)]
+    for i, (number, mark) in enumerate(marks):
+        if mark != (BEGIN, END)[i % 2] or (mark == BEGIN and i + 1 == len(marks)):
+            raise GradkitError(f"{file}:{number + 1}: this `{mark}` has no partner. Add one.")
+    return marks
+
+
+def _last_code_line(lines: list[str], end: int) -> int:
+    return next(n + 1 for n in range(end, -1, -1) if lines[n].strip()[:1] not in ("", "#"))
 
 
 def fill(text: str, region: Region, code: str) -> str:
@@ -62,10 +86,12 @@ def answer(text: str, region: Region) -> str:
     return dedent("\n".join(text.split("\n")[region.start + 1 : region.stop - 1]))
 
 
-def make_skeleton(text: str, file: str = "the source", solved: Collection[str] = ()) -> str:
+def make_skeleton(text: str, solved: Collection[str] = ()) -> str:
     """`text` with a stub for every answer but those in `solved`, and with no markers."""
-    for region in reversed(regions(text, file)):
-        text = fill(text, region, answer(text, region) if region.symbol in solved else region.stub)
+    with_rules = {region.symbol for region in regions(text) if region.is_rule}
+    for region in reversed(regions(text)):
+        stub = region.stub(region.symbol in with_rules)
+        text = fill(text, region, answer(text, region) if region.symbol in solved else stub)
     return text
 
 

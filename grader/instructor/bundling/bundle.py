@@ -6,10 +6,11 @@ import zipfile
 from email import message_from_bytes
 from pathlib import Path
 
-from ...course.assignment import MANIFEST, Sealed
+from ...course.assignment import FROZEN
+from ...course.sealed import Sealed
 from ...errors import GradkitError
 from ...files import write_atomic
-from ...template.files import support_files
+from ...template import support_files
 
 _FILES = Path(__file__).parent / "files"
 _PROGRAMS = ("setup.sh", "run_autograder")
@@ -28,7 +29,8 @@ def make_bundle(course: Path, name: str | None, out: Path) -> Path:
     wheel = next(source.glob("gradkit-*.whl"), None)
     if wheel is None:
         raise GradkitError(f"{source} has lost gradkit's wheel. `release --amend` makes it again.")
-    kept = (*Sealed.folder(course, name).glob("*.json"), *source.glob("*.ipynb"))
+    keys = Sealed.folder(course, name)
+    kept = (*keys.glob("*.json"), *keys.glob(FROZEN), *source.glob("*.ipynb"))
     files = {n: text.replace(b"\r\n", b"\n") for n, text in support_files(_FILES).items()}
     files |= {path.relative_to(course).as_posix(): path.read_bytes() for path in kept}
     files |= {wheel.name: wheel.read_bytes(), "requirements.txt": _requirements(wheel).encode()}
@@ -37,7 +39,7 @@ def make_bundle(course: Path, name: str | None, out: Path) -> Path:
 
 
 def only_assignment(course: Path) -> str:
-    names = sorted(path.parent.name for path in course.glob(f"keys/*/{MANIFEST}"))
+    names = Sealed.names(course)
     if len(names) == 1:
         return names[0]
     raise GradkitError(

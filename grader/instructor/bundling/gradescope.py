@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...course.assignment import Sealed
 from ...course.key import AnswerKey
+from ...course.sealed import Sealed
 from ...errors import GradkitError
 from ...files import write_atomic
 from ...judging.results import Report, Verdict
@@ -32,7 +32,9 @@ def run(bundle: Path, root: Path) -> None:
     results.parent.mkdir(parents=True, exist_ok=True)
     results.unlink(missing_ok=True)
     sealed = Sealed.read(bundle, only_assignment(bundle))
-    sandbox, confinement = _confine(bundle / "keys", results.parent)
+    sandbox, confinement = _confine(
+        sealed.assignment.syllabus.root, bundle / "keys", results.parent
+    )
     submission = read_submission(one_handin(root / "submission", "student"), sealed.assignment)
     report, shown = Checked.nothing(sealed.assignment).report, {}
     if submission.work.sources:
@@ -42,6 +44,7 @@ def run(bundle: Path, root: Path) -> None:
     lines = [*(f"To review: {reason}" for reason in review), *submission.notes, *report.notes]
     if sealed.assignment.question_points:
         lines.append("Written answers are marked by staff, and are not in this score.")
+    units = _unit_numbers(report)
     data = {
         "score": report.score,
         "execution_time": round(time.monotonic() - started),
@@ -50,18 +53,19 @@ def run(bundle: Path, root: Path) -> None:
         "stdout_visibility": "hidden",
         "extra_data": {"revision": sealed.assignment.revision, "sandbox": confinement},
         "tests": [
-            _test(n, v, shown.get(v.id, v.message)) for n, v in enumerate(report.exercises, 1)
+            _test(units[v.unit], n, v, shown.get(v.id, v.message))
+            for n, v in enumerate(report.exercises, 1)
         ],
     }
     write_atomic(results, json.dumps(data, indent=1) + "\n")
 
 
-def _confine(*private: Path) -> tuple[Sandbox, str]:
+def _confine(syllabus: Path, *private: Path) -> tuple[Sandbox, str]:
     """Bubblewrap seldom works in a container, but there this runs as root and can change user."""
-    sandbox = find_sandbox("auto", tuple(path.resolve() for path in private))
+    sandbox = find_sandbox("auto", tuple(path.resolve() for path in private), syllabus)
     if sandbox.problem is None:
         return sandbox, "bubblewrap"
-    if stranger := as_another_user():
+    if stranger := as_another_user(syllabus):
         for path in private:
             path.chmod(0o700)
         return stranger, "another user"
@@ -86,10 +90,18 @@ def _public_messages(
         yield verdict.id, _ONLY_HIDDEN.format(id=verdict.id) if verdict.passed else verdict.message
 
 
-def _test(number: int, verdict: Verdict, message: str) -> dict[str, Any]:
+def _unit_numbers(report: Report) -> dict[str, int]:
+    """Gradescope sorts by these. A unit keeps its own number where that keeps the order."""
+    numbers, last = {}, -1
+    for unit in dict.fromkeys(verdict.unit for verdict in report.exercises):
+        numbers[unit] = last = max(int(unit) if unit.isdecimal() else 0, last)
+    return numbers
+
+
+def _test(unit: int, number: int, verdict: Verdict, message: str) -> dict[str, Any]:
     return {
         "name": verdict.id,
-        "number": f"{int(verdict.unit)}.{number}",
+        "number": f"{unit}.{number}",
         "score": verdict.score,
         "max_score": verdict.max_score,
         "status": "passed" if verdict.passed else "failed",

@@ -12,8 +12,7 @@ from textwrap import fill
 from typing import Any
 
 from ...files import read_text
-from ...source.cells import Notebook, grade_id
-from ..building.notebooks import ANSWER, TEST, cell_name
+from ...source.cells import ANSWER, TEST, Notebook, cell_name, grade_id
 from ..grading.marks import Marks
 from ..grading.store import file_stem, update
 from ..written.questions import Question

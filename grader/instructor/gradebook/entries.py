@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from textwrap import indent
 from typing import TYPE_CHECKING
 
-from ...course import Exercise, find_unit
-from ..building.notebooks import ANSWER, TEST, cell_name
+from ...course import Syllabus
+from ...course.assignment import Assignment
+from ...source.cells import ANSWER, TEST, cell_name
 from ..grading.adjustments import BONUS, Adjustment
 from ..grading.store import file_stem
 from ..written.sheets import Mark
@@ -33,10 +34,12 @@ class Typed:
     def score(self, cell: Cell) -> float | None:
         return self.marks.get(cell, Mark()).score
 
-    def adjustments(self, exercises: list[Exercise]) -> Iterator[Adjustment]:
-        for e in exercises:
-            score = self.score(_cell(TEST, e.unit, e.id))
-            comment = self.marks.get(_cell(ANSWER, e.unit, e.id), Mark()).comment
+    def adjustments(self, assignment: Assignment) -> Iterator[Adjustment]:
+        for e in assignment.exercises():
+            score = self.score(_cell(assignment.syllabus, TEST, e.unit, e.id))
+            comment = self.marks.get(
+                _cell(assignment.syllabus, ANSWER, e.unit, e.id), Mark()
+            ).comment
             if score is not None:
                 yield Adjustment(e.id, min(score, e.points), comment or _BY_HAND)
         if self.extra_credit:
@@ -66,8 +69,9 @@ class Entry:
 def make_entry(marks: Marks, typed: Typed) -> Entry:
     name = re.sub(r'[<>"]', "", marks.name)  # Formgrader puts names into its pages unescaped.
     entry = Entry(file_stem(marks.student), name, marks.record.time, bool(marks.doubts))
+    syllabus = marks.assignment.syllabus
     for verdict, raw in zip(marks.exercises, marks.record.checked.report.exercises, strict=True):
-        test, answer = (_cell(role, verdict.unit, verdict.id) for role in (TEST, ANSWER))
+        test, answer = (_cell(syllabus, role, verdict.unit, verdict.id) for role in (TEST, ANSWER))
         entry.scores[test] = verdict.score if typed.score(test) is None else raw.score
         decision = marks.decision(verdict.id)
         remark = decision.reason if decision and decision.reason else verdict.message
@@ -101,8 +105,8 @@ def _deductions(
     return {name: excess * weight / sum(weights.values()) for name, weight in weights.items()}
 
 
-def _cell(role: str, unit: str, exercise: str) -> Cell:
-    return find_unit(unit).name, cell_name(role, exercise)
+def _cell(syllabus: Syllabus, role: str, unit: str, exercise: str) -> Cell:
+    return syllabus.name_of(unit), cell_name(role, exercise)
 
 
 def _verbatim(text: str) -> str:

@@ -31,7 +31,7 @@ class CourseSync:
 
     def __init__(self, course: Path, assignment: Assignment, warn: Callable[[str], None]) -> None:
         self.course, self.assignment, self.warn = course, assignment, warn
-        self.name, self.exercises = str(assignment.name), assignment.exercises()
+        self.name = str(assignment.name)
         self.has_gradebook = self._can_open_gradebook()
         needed = self.has_gradebook or assignment.question_points
         self.lessons = read_lessons(course / "source" / self.name) if needed else {}
@@ -49,7 +49,7 @@ class CourseSync:
         typed = self._typed_for(record.student)
         replies = {q.id: "" for q in self.questions} if record.absent else record.replies
         written = self.marking.written(record.student, replies, typed.marks)
-        return ByHand(list(typed.adjustments(self.exercises)), written)
+        return ByHand(list(typed.adjustments(self.assignment)), written)
 
     def add(self, marks: Marks) -> None:
         if marks.status == "missing":

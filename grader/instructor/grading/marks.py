@@ -148,11 +148,13 @@ class Policy:
         last = {row.exercise: row for row in rows if row.exercise != BONUS}
         days, late_notes = self._lateness(record, last)
         notes = [*record.notes, *report.notes, *late_notes, self.classlist.remarks.get(student)]
-        if not (report.score or record.absent or any(notes)):
+        if report.max_score and not (report.score or record.absent or any(notes)):
             notes.append("No exercise earned any points.")
         reasons = [*record.review, *report.review, self.classlist.doubts.get(student)]
         settled = [
-            reason for reason in reasons if reason and _is_settled(reason, last, self.waived)
+            reason
+            for reason in reasons
+            if reason and _is_settled(report.about.get(reason), last, self.waived)
         ]
         review = [reason for reason in reasons if reason and reason not in settled]
         review += [] if TOTAL in last else unfinished(by_hand.written)
@@ -203,7 +205,8 @@ class Policy:
         return ["It was graded when the exercises or their points were different. Grade it again."]
 
 
-def _is_settled(reason: str, last: Mapping[str, Adjustment], waived: Sequence[str]) -> bool:
-    """A reason that is about one exercise starts with its id and a colon."""
-    exercise = reason.partition(": ")[0]
+def _is_settled(
+    exercise: str | None, last: Mapping[str, Adjustment], waived: Sequence[str]
+) -> bool:
+    """`exercise` is the one that a reason for review is about, if it is about one."""
     return REVIEW in last or TOTAL in last or exercise in last or exercise in waived

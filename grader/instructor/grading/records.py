@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field, fields
-from typing import Any
+from pathlib import Path
 
+from ... import stored
 from ...course.assignment import Assignment
-from ...errors import check_format
 from ...judging.results import Report, Verdict
 
 FORMAT = 1
@@ -64,14 +64,22 @@ class Record:
     replies: dict[str, str | None] = field(default_factory=dict)
 
     def to_text(self) -> str:
-        checked = vars(self.checked) | {"report": self.checked.report.to_json()}
+        report = self.checked.report
+        checked = vars(self.checked) | {"report": report.to_json(), "about": report.about}
         return json.dumps({"format": FORMAT} | vars(self) | {"checked": checked}) + "\n"
 
     @staticmethod
-    def from_text(text: str, source: str) -> Record:
-        data: dict[str, Any] = json.loads(text)
-        check_format(data["format"], FORMAT, source)
-        stored = data["checked"]
-        code = {name: (line, text) for name, (line, text) in stored["code"].items()}
-        data["checked"] = Checked(Report.from_json(stored["report"]), code, stored["unconfined"])
-        return Record(**{f.name: data[f.name] for f in fields(Record) if f.name in data})
+    def read(path: Path) -> Record:
+        with stored.opened(path, FORMAT) as data:
+            checked = data["checked"]
+            report = Report.from_json(checked["report"])
+            report.about.update(checked["about"] if "about" in checked else _by_prefix(report))
+            code = {name: (line, text) for name, (line, text) in checked["code"].items()}
+            data["checked"] = Checked(report, code, checked["unconfined"])
+            return Record(**{f.name: data[f.name] for f in fields(Record) if f.name in data})
+
+
+def _by_prefix(report: Report) -> dict[str, str]:
+    """A record with no `about` starts each reason that concerns one exercise with its id."""
+    ids = [verdict.id for verdict in report.exercises]
+    return {r: name for r in report.review for name in ids if r.startswith(f"{name}: ")}

@@ -12,6 +12,7 @@ from typing import Any
 
 from ...errors import GradkitError
 from ...files import read_text, write_atomic
+from ...stored import DamagedFile
 from .records import Record
 
 _UNSAFE = re.compile(
@@ -83,6 +84,6 @@ def update(path: Path, text: str) -> None:
 
 def _read_record(path: Path) -> Record | None:
     """None for a record that is missing or damaged: its submission is then checked again."""
-    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-        return Record.from_text(read_text(path), str(path))
+    with suppress(DamagedFile):
+        return Record.read(path)
     return None

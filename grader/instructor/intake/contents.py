@@ -2,24 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
 
-from ...course import Exercise, all_exercises
-from ...source.answers import is_answered
-from ...source.work import read_sources
-from ...template import SKELETON
+from ...course import Exercise, Syllabus
+from ...source.answers import S, is_answered
 
 
-@cache
-def skeleton() -> Mapping[str, str]:
-    return read_sources(SKELETON)
-
-
-def answered(sources: Mapping[str, str], exercises: Iterable[Exercise]) -> Iterator[Exercise]:
+def answered(sources: Mapping[str, str], exercises: Iterable[S]) -> Iterator[S]:
     """Those of the exercises whose stub has been replaced."""
     for exercise in exercises:
         text = sources.get(exercise.file)
-        if text and text != skeleton()[exercise.file] and is_answered(text, exercise):
+        if text and text != exercise.skeleton.text(exercise.file) and is_answered(text, exercise):
             yield exercise
 
 
@@ -27,7 +19,7 @@ def top_level_names(text: str) -> set[str]:
     return set(re.findall(r"(?m)^(?:def|class) +(\w+)", text))
 
 
-def exercises_in(text: str) -> set[Exercise]:
+def exercises_in(text: str, syllabus: Syllabus) -> set[Exercise]:
     """The exercises that Python text defines, or that a notebook's JSON has cells for."""
     names = top_level_names(text) | set(re.findall(r"%%exercise +([\w.]+)", text))
-    return {e for e in all_exercises() if e.id in names or e.symbol.partition(".")[0] in names}
+    return {e for e in syllabus.exercises() if e.id in names or e.symbol.partition(".")[0] in names}

@@ -9,8 +9,9 @@ from pathlib import PurePosixPath
 from ...course import Exercise
 from ...course.assignment import MANIFEST, SUBMISSION
 from ...files import decode
+from ...source.skeleton import Skeleton
 from ...source.work import PACKAGE
-from .contents import answered, skeleton
+from .contents import answered
 from .discovery import Upload
 from .manifests import Claim, read_claim
 from .tree import File, Node, Unreadable
@@ -52,9 +53,11 @@ def read_source(node: Node) -> str:
     return decode(node.read())
 
 
-def sort_files(upload: Upload, files: list[File]) -> tuple[list[Copy], list[File]]:
+def sort_files(
+    upload: Upload, files: list[File], skeleton: Skeleton
+) -> tuple[list[Copy], list[File]]:
     """The copies of the workspace in an upload, and the files that belong to none."""
-    roots = {root for path, _ in files if (root := _root(path)) is not None}
+    roots = {root for path, _ in files if (root := _root(path, skeleton)) is not None}
     copies = {root: Copy(upload, root) for root in sorted(roots)}
     strays = []
     for path, node in files:
@@ -100,9 +103,9 @@ def _is_backup(other: Copy, best: Copy) -> bool:
     return other.upload is best.upload and other.root.is_relative_to(best.root)
 
 
-def _root(path: PurePosixPath) -> PurePosixPath | None:
+def _root(path: PurePosixPath, skeleton: Skeleton) -> PurePosixPath | None:
     """The folder in which this is one of the package's given files."""
     for start, part in enumerate(path.parts):
-        if part == PACKAGE and "/".join(path.parts[start:]) in skeleton():
+        if part == PACKAGE and "/".join(path.parts[start:]) in skeleton.sources:
             return PurePosixPath(*path.parts[:start])
     return None

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from ...course import Exercise
-from ...course.assignment import MANIFEST, SUBMISSION
+from ...course import Exercise, Syllabus
+from ...course.assignment import MANIFEST, SUBMISSION, Assignment
 from ...errors import GradkitError
 from ...files import decode
 from ...source.work import PACKAGE
@@ -56,7 +56,7 @@ class Handin:
 
 
 def discover(
-    paths: Sequence[Path], assignment: str | None, skip: Path | None = None
+    paths: Sequence[Path], assignment: Assignment, skip: Path | None = None
 ) -> list[Handin]:
     """One `Handin` for each student. A path is one submission, or a folder or zip of many.
 
@@ -85,7 +85,7 @@ def one_handin(path: Path, student: str) -> Handin:
 
 
 class _Search:
-    def __init__(self, assignment: str | None, skip: str | None) -> None:
+    def __init__(self, assignment: Assignment, skip: str | None) -> None:
         self.assignment, self.skip = assignment, skip
 
     def children(self, node: Node) -> list[Node]:
@@ -142,7 +142,7 @@ class _Search:
     def _holds_many(self, node: Node, children: list[Node]) -> bool:
         if node.name == "submitted" or any(read_stamp(child.name) for child in children):
             return True
-        parts = _WORKSPACE_FOLDERS | package_folders() | {"..", "/"}
+        parts = _WORKSPACE_FOLDERS | package_folders(self.assignment.syllabus) | {"..", "/"}
         containers = [c for c in children if c.is_container and c.name not in parts]
         full = list(islice(filter(_may_hold_work, containers), 2))
         if len(full) > 1:
@@ -151,7 +151,7 @@ class _Search:
         named = [child for child in code if self._owner(child)]
         owners = {child: self._owner(child) for child in named}
         is_plural = len(set(owners.values())) > 1 and _COLLECTION.fullmatch(stem(node.name))
-        if not full and (is_plural or _are_rivals(owners)):
+        if not full and (is_plural or _are_rivals(owners, self.assignment.syllabus)):
             return True
         if len(named) < len(code) or not all(map(self._owner, full)):
             return False
@@ -187,9 +187,9 @@ class _Search:
         return [f for f in folders if any(c.name == _TIMESTAMP for c in self.children(f))]
 
     def _from_nbgrader(self, student: Node, tasks: list[Node]) -> list[Upload]:
-        if self.assignment is None and len(tasks) > 1:
+        if self.assignment.name is None and len(tasks) > 1:
             return [Upload(student.name, student, Stamp(student.name))]
-        task = next((task for task in tasks if task.name == self.assignment), tasks[-1])
+        task = next((task for task in tasks if task.name == self.assignment.name), tasks[-1])
         time = None
         for child in self.children(task):
             with suppress(Unreadable):
@@ -220,14 +220,14 @@ def _may_hold_work(node: Node) -> bool:
         return True
 
 
-def _are_rivals(owners: dict[Node, str]) -> bool:
+def _are_rivals(owners: dict[Node, str], syllabus: Syllabus) -> bool:
     """Whether loose files are several students' answers, rather than the parts of one's."""
     claimed: dict[Exercise, str] = {}
     for node, name in owners.items():
         text = ""
         with suppress(Unreadable):
             text = decode(node.read())
-        held = exercises_in(text)
+        held = exercises_in(text, syllabus)
         # A notebook that is cut short could have held anything.
         if node.suffix == ".ipynb" and not (held or text.rstrip().endswith("}")):
             return len(set(owners.values())) > 1

@@ -1,13 +1,12 @@
 """What a submission says about itself. It is never trusted for points or exercises."""
 
-import json
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
 
+from ... import stored
 from ...course.assignment import FORMAT, MANIFEST, SUBMISSION
-from ...errors import GradkitError, check_format
-from ...files import decode
+from ...errors import GradkitError
 from .tree import Node, Refused, Unreadable, Walk
 
 
@@ -21,10 +20,8 @@ class Claim:
 def read_claim(node: Node) -> Claim:
     """From a submission's or a workspace's manifest. Raises `Unreadable`."""
     try:
-        data = json.loads(decode(node.read()))
-        check_format(data.get("format", FORMAT), FORMAT, node.name)
-    except (ValueError, AttributeError, RecursionError) as error:
-        raise Unreadable(f"{node.name} is damaged: it is not valid JSON ({error}).") from error
+        with stored.opened(node.read(), FORMAT, "", node.name, unnumbered=True) as data:
+            pass
     except GradkitError as error:
         raise Unreadable(str(error)) from error
     revision = data.get("revision")

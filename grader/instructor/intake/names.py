@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from functools import cache
 from pathlib import PurePosixPath
 
-from ...template import NOTEBOOKS
-from .contents import skeleton
+from ...course import Syllabus
+from ...course.assignment import Assignment
 
 _MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_.+")
 _CANVAS = re.compile(r"(?P<name>.*?)(?P<late>_LATE|_late)?_(?P<id>\d+)_(?P<order>\d+)_.+")
@@ -76,23 +76,25 @@ def original(name: str) -> tuple[str, int]:
     return stem(name)[: found.start()], int(found[1] or found[2] or found[3] or 1)
 
 
-def owner(name: str, assignment: str | None) -> str:
+def owner(name: str, assignment: Assignment) -> str:
     """The part of a name that could be a student's: "" for `ps1 (1).zip` or `arithmetic.py`."""
     for text in (stem(name), original(name)[0]):
-        rest = re.sub(_course_names(), "", text).strip(" _-")
-        if _GENERIC.fullmatch(rest) or rest.casefold() == (assignment or "").casefold():
+        rest = re.sub(_course_names(assignment.syllabus), "", text).strip(" _-")
+        if _GENERIC.fullmatch(rest) or rest.casefold() == (assignment.name or "").casefold():
             return ""
-    return re.sub(_course_names(), "", stem(name)).strip(" _-")
+    return re.sub(_course_names(assignment.syllabus), "", stem(name)).strip(" _-")
 
 
 @cache
-def package_folders() -> set[str]:
-    return {part for file in skeleton() for part in PurePosixPath(file).parts[:-1]}
+def package_folders(syllabus: Syllabus) -> set[str]:
+    return {part for file in syllabus.skeleton.sources for part in PurePosixPath(file).parts[:-1]}
 
 
 @cache
-def _course_names() -> str:
+def _course_names(syllabus: Syllabus) -> str:
     """Matches a notebook's name at the end of a stem, or the whole of a source file's."""
-    notebooks = "|".join(re.escape(path.stem) for path in NOTEBOOKS.glob("*.ipynb"))
-    sources = "|".join({PurePosixPath(file).stem for file in skeleton()} | package_folders())
+    names = (r"(?<![a-z])" * name[0].isalpha() + re.escape(name) for name in syllabus.outline.order)
+    notebooks = "|".join(names)
+    stems = {PurePosixPath(file).stem for file in syllabus.skeleton.sources}
+    sources = "|".join(map(re.escape, stems | package_folders(syllabus)))
     return rf"(?i)(?:{notebooks})$|^\d\d_[a-z_]+$|^(?:{sources})$"

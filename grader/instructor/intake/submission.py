@@ -9,14 +9,12 @@ from datetime import datetime
 from pathlib import PurePosixPath
 from typing import Any
 
-from ...course import all_exercises
 from ...course.assignment import MANIFEST, SUBMISSION, Assignment
 from ...errors import GradkitError
 from ...source.cells import attempts, differs, fill_stubs, read_notebook
 from ...source.work import CHECKPOINT, Work
-from ...template import SKELETON
 from . import loose
-from .contents import answered, exercises_in, skeleton
+from .contents import answered, exercises_in
 from .copies import Copy, choose, read_source, sort_files
 from .discovery import Handin, Upload
 from .manifests import Claim, read_claim
@@ -80,26 +78,32 @@ def _is_for(upload: Upload, assignment: Assignment) -> bool:
 class _Reader:
     def __init__(self, submission: Submission, assignment: Assignment) -> None:
         self.submission, self.assignment = submission, assignment
-        self.exercises = assignment.exercises()
+        self.syllabus, self.exercises = assignment.syllabus, assignment.exercises()
         self.notes, self.review = submission.notes, submission.review
 
     def read(self, uploads: Sequence[Upload]) -> None:
         copy, files = self._gather(uploads)
-        sources, scraps = (copy.sources, []) if copy else loose.place(self._python(files))
+        sources, scraps = (
+            (copy.sources, []) if copy else loose.place(self._python(files), self.syllabus)
+        )
         if copy:
             outside = [file for file in files if file not in copy.files]
             scraps = list(self._python(outside).values())
         self._read_notebooks(files)
-        cells = [loose.as_notebook(text) for text in scraps if exercises_in(text)]
+        cells = [
+            loose.as_notebook(t, self.syllabus) for t in scraps if exercises_in(t, self.syllabus)
+        ]
         cells += self.submission.notebooks.values()
         self.submission.claim = copy.claim if copy else self._claim(files)
         if not sources and not cells:
             if not self.review:
                 self.review.append(_nothing_found(files))
             return
-        filled, notes = fill_stubs(sources, cells)
+        filled, notes = fill_stubs(sources, cells, self.syllabus.skeleton.slots)
         self.notes += notes
-        self.submission.work = Work({**skeleton(), **filled}, self._checkpoint(files))
+        self.submission.work = Work(
+            {**self.syllabus.skeleton.sources, **filled}, self._checkpoint(files)
+        )
         self._check_assignment(sources)
         if copy and copy.upload.order != uploads[-1].order:
             self._check_later_notebook(copy, uploads[-1])
@@ -132,7 +136,7 @@ class _Reader:
                 raise
             files, walk.problems = [], [f"{upload.node.name} was left out. {refusal}"]
         (self.review if latest else self.notes).extend(walk.problems)
-        return sort_files(upload, files)
+        return sort_files(upload, files, self.syllabus.skeleton)
 
     def _note_repeats(self, files: list[File]) -> None:
         latest: dict[str, PurePosixPath] = {}
@@ -169,9 +173,9 @@ class _Reader:
             return Claim()
 
     def _checkpoint(self, files: list[File]) -> bytes | None:
-        if not any(exercise.capstone for exercise in self.exercises):
+        if not any(exercise.checkpoint for exercise in self.exercises):
             return None
-        shipped = {path.name for path in SKELETON.rglob("*.npz")}
+        shipped = {path.name for path in self.syllabus.skeleton.folder.rglob("*.npz")}
         saved = [node for _, node in files if node.suffix == ".npz" and node.name not in shipped]
         stem = PurePosixPath(CHECKPOINT).stem
         saved = [node for node in saved if original(node.name[:-4])[0].endswith(stem)] or saved
@@ -188,11 +192,10 @@ class _Reader:
         if ours and theirs and ours != theirs:
             self.review.append(f"It is for the wrong assignment: '{theirs}', and not '{ours}'.")
         elif not any(answered(sources, self.exercises)):
-            unasked = [e for e in all_exercises() if e.id not in self.assignment.provided]
-            if units := sorted({exercise.unit for exercise in answered(sources, unasked)}):
+            if others := self._other_answers():
                 self.review.append(
                     "It may be for the wrong assignment: it answers nothing that was asked, "
-                    f"and has answers in unit {', '.join(units)}."
+                    f"and has answers to {', '.join(others[:5])}{', …' * (len(others) > 5)}."
                 )
             elif self._has_room_for_answers(files):
                 self.notes.append("No exercise was answered.")
@@ -202,9 +205,16 @@ class _Reader:
                     "for anything that was asked."
                 )
 
+    def _other_answers(self) -> list[str]:
+        answers = answered(self.submission.work.sources, self.syllabus.skeleton.slots)
+        names = (slot.symbol for slot in answers)
+        return [name for name in dict.fromkeys(names) if name not in self.assignment.provided]
+
     def _check_later_notebook(self, copy: Copy, later: Upload) -> None:
         """An LMS numbers the files of one attempt as it does those of two."""
-        cells = attempts(self.submission.notebooks.get(later.node.name, {"cells": []}))
+        cells = attempts(
+            self.submission.notebooks.get(later.node.name, {"cells": []}), self.syllabus.exercises()
+        )
         done = answered(copy.sources, cells)
         if any(differs(copy.sources[e.file], e, cells[e]) for e in done):
             self.review.append(
@@ -213,7 +223,7 @@ class _Reader:
             )
 
     def _has_room_for_answers(self, files: dict[str, str]) -> bool:
-        in_cells = exercises_in(repr(self.submission.notebooks))
+        in_cells = exercises_in(repr(self.submission.notebooks), self.syllabus)
         return any(e.file in files or e in in_cells for e in self.exercises)
 
 

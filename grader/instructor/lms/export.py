@@ -90,6 +90,8 @@ def _reason_to_leave(grade: Grade, person: Person | None, sheet: _Sheet, zeros: 
         return "not in the template"
     if person.row[sheet.column].upper() == "EX":
         return "excused"
+    if not grade.max_score:
+        return "the assignment is worth no points"
     if grade.status == "missing":
         return None if zeros else "missing"
     return None if grade.status == "graded" else "waiting for review"
@@ -101,7 +103,7 @@ def _scaled(grade: Grade, sheet: _Sheet, person: Person, capped: bool) -> str:
         raise sheet.table.error(
             row, f"'{sheet.table.header[sheet.column]}' is worth no points. Set them in the LMS."
         )
-    share = grade.score / grade.max_score if grade.max_score else 0
+    share = grade.score / grade.max_score
     text = f"{points * (min(share, 1) if capped else share):.2f}"
     commas = _DECIMAL_COMMA.fullmatch(row[column]) or (
         "." not in row[column]

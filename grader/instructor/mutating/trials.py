@@ -5,17 +5,19 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ...course import Exercise, find_unit
+from ...course import Exercise
 from ...errors import GradkitError
 from ...files import read_text
 from ...running.checker import Checker
 from ...running.process import Limits, Worker
 from ...source.work import Work
-from ..building.clone import Clone
+from ..building.generate import public_key
 from ..building.skeleton import regions
+from ..building.sources import Sources
+from ..building.trying import failing_solutions
 from .errors import Mutant, mutants
 
-EQUIVALENTS = "equivalents"
+EQUIVALENTS = "equivalents.toml"
 _SECONDS = 3
 
 
@@ -39,50 +41,46 @@ class Outcome:
 
 
 def plan(
-    clone: Clone, exercises: Iterable[Exercise], sample: int | None = None, seed: int = 0
+    sources: Sources, exercises: Iterable[Exercise], sample: int | None = None, seed: int = 0
 ) -> list[tuple[Exercise, Mutant]]:
     """The mutants of these exercises, or a seeded sample of them.
 
     A capstone has none. It is judged by its checkpoint and not by its method, so another
     learning rate or schedule is no error, and a mutant would leave the checkpoint as it was.
     """
-    sources = clone.solved_sources()
+    texts = sources.marked
     planned = [
         (exercise, mutant)
         for exercise in exercises
-        if not exercise.capstone
-        for region in regions(sources[exercise.file])
+        if not exercise.checkpoint
+        for region in regions(texts[exercise.file])
         if region.symbol == exercise.symbol
-        for mutant in mutants(sources[exercise.file], region)
+        for mutant in mutants(texts[exercise.file], region)
     ]
     if sample is None or sample >= len(planned):
         return planned
     return [planned[i] for i in sorted(random.Random(seed).sample(range(len(planned)), sample))]
 
 
-def run(clone: Clone, planned: list[tuple[Exercise, Mutant]]) -> Iterator[Outcome]:
-    sources = clone.solved_sources()
-    checker = Checker(limits=Limits(seconds=_SECONDS))
+def run(sources: Sources, planned: list[tuple[Exercise, Mutant]]) -> Iterator[Outcome]:
+    """The exercises are those of `sources.frozen`."""
+    key, exercises = public_key(sources), dict.fromkeys(exercise for exercise, _ in planned)
+    for failure in failing_solutions(sources, key, exercises):
+        raise GradkitError(f"Mutants of a failing solution would prove nothing. {failure}")
+    checker = Checker(sources.frozen, key, limits=Limits(seconds=_SECONDS))
     with Worker(checker.limits) as worker:
-        exercises = list(dict.fromkeys(exercise for exercise, _ in planned))
-        for verdict in Checker().check(Work(sources), exercises, worker).exercises:
-            if not verdict.passed:
-                raise GradkitError(
-                    f"The solution of {verdict.id} fails unmutated, so its mutants would prove "
-                    f"nothing. Run `gradkit build`, or mend it. {verdict.message}"
-                )
         for exercise, mutant in planned:
-            work = Work(sources | {exercise.file: mutant.text})
+            work = Work(sources.marked | {exercise.file: mutant.text})
             survived = checker.check(work, [exercise], worker).passed
-            reason = equivalents(clone, exercise).get(mutant.change)
+            reason = equivalents(sources, exercise).get(mutant.change)
             yield Outcome(exercise.id, mutant.change, survived, reason)
 
 
-def equivalents(clone: Clone, exercise: Exercise) -> dict[str, str]:
+def equivalents(sources: Sources, exercise: Exercise) -> dict[str, str]:
     """The changes that leave the exercise's answer right, each with the reason."""
-    path = clone.root / EQUIVALENTS / f"{find_unit(exercise.unit).name}.toml"
+    path = sources.outline.file(sources.syllabus.name_of(exercise.unit), EQUIVALENTS)
     try:
-        listed = tomllib.loads(read_text(path)) if path.exists() else {}
-    except tomllib.TOMLDecodeError as error:
-        raise GradkitError(f"{path} is not valid TOML: {error}. Mend that line.") from error
-    return dict(listed.get(exercise.id, {}))
+        listed = tomllib.loads(read_text(path)) if path else {}
+        return dict(listed.get(exercise.id, {}))
+    except (ValueError, TypeError) as error:
+        raise GradkitError(f"{path} is not a table of changes: {error}. Mend it.") from error

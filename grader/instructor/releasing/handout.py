@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 
 import jinja2
 import nbformat
 from nbformat import NotebookNode
 
-from ...course.assignment import MANIFEST, Assignment
-from ...files import read_text
-from ...template.files import workspace_files
-from ..building.clone import Clone
+from ... import archives
+from ...course.assignment import FROZEN, MANIFEST, Assignment, thaw
+from ...course.freezing import NOTEBOOKS
+from ...files import read_text, under
+from ...template import workspace_files
+from ..building.generate import lesson_files, public_key, reference_files
+from ..building.sources import Sources
 from .notebooks import count_questions, fit
 from .options import Options, unprovided_needs
 from .settings import FILES
@@ -24,27 +27,35 @@ class Handout:
     """One revision, ready to be proved and written.
 
     Attributes:
+        assignment: its syllabus is the frozen one.
         notebooks: by their names without the suffix, as nbgrader knows them.
+        lessons: the same, before they were fitted to the assignment.
         files: all that a student receives, notebooks too, by path.
         total: the points for exercises and written answers together.
     """
 
     assignment: Assignment
     notebooks: dict[str, NotebookNode]
+    lessons: dict[str, NotebookNode]
     files: dict[str, bytes]
     total: float
 
 
-def make_handout(
-    clone: Clone, generated: Mapping[str, bytes], name: str, revision: int, options: Options
-) -> Handout:
-    units = options.lessons()
-    lessons = [nbformat.reads(generated[f"notebooks/{u.notebook}"].decode(), 4) for u in units]
-    questions = sum(map(count_questions, lessons))
-    assignment = options.assignment(name, revision, questions)
-    notebooks = {u.name: fit(nb, u, assignment) for u, nb in zip(units, lessons, strict=True)}
+def make_handout(sources: Sources, name: str, revision: int, options: Options) -> Handout:
+    units = options.lessons(sources.syllabus)
+    shown = lesson_files(sources, units)
+    lessons = {u.name: nbformat.reads(shown[u.notebook].decode(), 4) for u in units}
+    questions = sum(map(count_questions, lessons.values()))
+    assignment = options.assignment(sources.syllabus, name, revision, questions)
+    notebooks = {u.name: fit(deepcopy(lessons[u.name]), u, assignment) for u in units}
+    shown |= {
+        f"{stem}.ipynb": f"{nbformat.writes(nb)}\n".encode() for stem, nb in notebooks.items()
+    }
+    references = reference_files(sources, public_key(sources))
+    frozen = archives.pack({**sources.frozen_files, **references, **under(NOTEBOOKS, shown)})
+    assignment = replace(assignment, syllabus=thaw(frozen))
     total = sum((assignment.points or {}).values()) + questions * assignment.question_points
-    wheel, content = build_wheel(clone, generated)
+    wheel, content = build_wheel(sources.clone)
     readme = jinja2.Template(
         read_text(FILES / "README.md.j2"), trim_blocks=True, keep_trailing_newline=True
     ).render(
@@ -55,12 +66,8 @@ def make_handout(
         needed=unprovided_needs(assignment),
         wheel=wheel,
     )
-    texts = (
-        clone.skeleton_sources(assignment.provided)
-        | {f"{stem}.ipynb": nbformat.writes(nb) + "\n" for stem, nb in notebooks.items()}
-        | {MANIFEST: assignment.to_text(), "README.md": readme}
-        | {"install.py": read_text(FILES / "install.py")}
-    )
-    files = workspace_files() | clone.data_files()
-    files |= {path: text.encode() for path, text in texts.items()} | {wheel: content}
-    return Handout(assignment, notebooks, files, total)
+    texts = {MANIFEST: assignment.to_text(), "README.md": readme}
+    texts |= {"install.py": read_text(FILES / "install.py")}
+    files = sources.package_files(sources.skeleton_sources(assignment.provided) | texts)
+    files |= workspace_files() | shown | {FROZEN: frozen, wheel: content}
+    return Handout(assignment, notebooks, lessons, files, total)

@@ -5,22 +5,20 @@ import json
 import zipfile
 from collections.abc import Iterator, Mapping
 
-from ...course import all_exercises
-from ...course.assignment import Sealed
 from ...course.key import AnswerKey
+from ...course.sealed import Sealed
 from ...files import decode
-from ..building.clone import Clone
-from ..building.skeleton import answer, definition, regions
+from ..building.generate import public_key
+from ..building.skeleton import answer, definition, make_skeleton, regions
+from ..building.sources import Sources
 
 # A shorter answer, such as `return -g`, turns up innocently. It counts only within its function.
 _TELLING_LENGTH = 60
 
 
-def find_leaks(
-    files: Mapping[str, bytes], clone: Clone, sealed: Sealed, public: Mapping[str, bytes]
-) -> list[str]:
-    """What each file gives away. `public` is the files that `gradkit build` generates."""
-    secrets = dict(_solutions(clone, sealed)) | dict(_key(sealed.key, public))
+def find_leaks(files: Mapping[str, bytes], sources: Sources, sealed: Sealed) -> list[str]:
+    """What each file gives away."""
+    secrets = dict(_solutions(sources, sealed)) | dict(_key(sealed.key, public_key(sources)))
     texts = {name: _squeeze(text) for name, text in _texts(files)}
     everything = "\n".join(texts.values())
     return list(
@@ -34,25 +32,25 @@ def find_leaks(
     )
 
 
-def _solutions(clone: Clone, sealed: Sealed) -> Iterator[tuple[str, str]]:
-    marked = clone.solved_sources()
-    solved = clone.skeleton_sources([exercise.id for exercise in all_exercises()])
-    given = _squeeze("".join(clone.skeleton_sources(sealed.assignment.provided).values()))
-    for file, text in marked.items():
-        for region in regions(text):
-            if region.symbol in sealed.assignment.provided:
-                continue
+def _solutions(sources: Sources, sealed: Sealed) -> Iterator[tuple[str, str]]:
+    """Those of the units that are not released too."""
+    skeleton = sources.skeleton_sources(sealed.assignment.provided)
+    given = _squeeze("".join(skeleton.values()))
+    shown = {*sealed.assignment.provided, *sources.syllabus.dropped}
+    for text in Sources(sources.syllabus).marked.values():
+        solved = make_skeleton(text, [region.symbol for region in regions(text)])
+        for region in (region for region in regions(text) if region.symbol not in shown):
             what, code = f"the solution of {region.symbol}", _squeeze(answer(text, region))
             yield _squeeze(definition(text, region.symbol)), what
-            yield _squeeze(definition(solved[file], region.symbol)), what
+            yield _squeeze(definition(solved, region.symbol)), what
             if len(code) >= _TELLING_LENGTH and code not in given:
                 yield code, what
 
 
-def _key(key: AnswerKey, public: Mapping[str, bytes]) -> Iterator[tuple[str, str]]:
+def _key(key: AnswerKey, public: AnswerKey) -> Iterator[tuple[str, str]]:
     yield str(key.seed), "the secret seed"
     # A probe with fixed inputs has the same entry under every seed, which is no secret.
-    known = _squeeze("".join(decode(data) for n, data in public.items() if n.endswith(".json")))
+    known = _squeeze(public.to_text())
     for entry in key.entries.values():
         if (text := _squeeze(json.dumps(entry))) not in known:
             yield text, "part of the answer key"
@@ -61,7 +59,7 @@ def _key(key: AnswerKey, public: Mapping[str, bytes]) -> Iterator[tuple[str, str
 def _texts(files: Mapping[str, bytes]) -> Iterator[tuple[str, str]]:
     """The text of each file, looking inside archives and reading notebooks by their cells."""
     for name, content in files.items():
-        if name.endswith((".whl", ".zip")) and zipfile.is_zipfile(io.BytesIO(content)):
+        if not name.endswith(".npz") and zipfile.is_zipfile(io.BytesIO(content)):
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
                 members = {f"{name}/{m}": archive.read(m) for m in archive.namelist()}
             yield from _texts(members)

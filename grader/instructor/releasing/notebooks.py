@@ -7,8 +7,7 @@ from nbgrader.preprocessors import ComputeChecksums, LockCells
 
 from ...course import Unit
 from ...course.assignment import Assignment
-from ...source.cells import text_id
-from ..building.notebooks import ANSWER, QUESTION, TEST, cell_name
+from ...source.cells import ANSWER, QUESTION, TEST, cell_name, text_id
 
 
 def count_questions(notebook: NotebookNode) -> int:

@@ -3,43 +3,50 @@
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from ...course import all_exercises
-from ...course.assignment import Sealed
+from ...course import Checkpoint
+from ...course.key import AnswerKey
+from ...course.sealed import Sealed
 from ...errors import GradkitError
-from ...judging.results import Verdict
 from ...running.checker import Checker
-from ...running.process import Limits
 from ...source.work import CHECKPOINT, PACKAGE, Work
-from ..building.clone import Clone
+from ..building.generate import public_key
+from ..building.sources import Sources
+from ..building.trying import LIMITS, failing_solutions
+from .handout import Handout
 from .leaks import find_leaks
 
-# The proof is about marks, so a busy machine must not fail it.
-_LIMITS = Limits(seconds=60)
 
-
-def prove_marks(files: Mapping[str, bytes], clone: Clone, sealed: Sealed) -> None:
-    """The solutions earn every mark, and the student's copy as it is handed out earns none."""
-    checker, asked = Checker(sealed.key, limits=_LIMITS), sealed.assignment.exercises()
+def prove_marks(handout: Handout, sources: Sources, sealed: Sealed) -> None:
+    """The student's copy earns no mark, and the solutions all, on the hidden and public inputs."""
+    syllabus, asked = sealed.assignment.syllabus, sealed.assignment.exercises()
     handed_out = {
         name: content.decode()
-        for name, content in files.items()
+        for name, content in handout.files.items()
         if name.startswith(f"{PACKAGE}/") and name.endswith(".py")
     }
-    stubs = checker.check(sealed.prepare(Work(handed_out)), asked)
-    _refuse("The stubs earn marks", [v for v in stubs.exercises if v.passed or v.score])
-    checkpoint = _train(clone) if any(exercise.capstone for exercise in asked) else None
-    solved = Work(clone.skeleton_sources([exercise.id for exercise in all_exercises()]), checkpoint)
-    solutions = checker.check(sealed.prepare(solved), asked)
-    _refuse("The solutions lose marks", [v for v in solutions.exercises if not v.passed])
+    probe = next(filter(None, (exercise.checkpoint for exercise in asked)), None)
+    checkpoint = _train(sources, probe) if probe else None
+    keys: Iterable[AnswerKey] = (sealed.key, public_key(sources))
+    for key in keys:
+        if failures := list(failing_solutions(sources, key, asked, checkpoint)):
+            raise GradkitError(
+                "Nothing was released, because the solutions lose marks.\n"
+                + "\n".join(failures[:3])
+            )
+    checker = Checker(syllabus, sealed.key, limits=LIMITS)
+    stubs = checker.check(sealed.prepare(Work(handed_out)), asked).exercises
+    if earning := [v.id for v in stubs if v.probes.get("plain")]:
+        raise GradkitError(
+            f"Nothing was released. The stubs earn marks on {', '.join(earning)}. The plain probe "
+            f"at {syllabus.locate(syllabus.exercise(earning[0]))} must run the student's answer."
+        )
 
 
-def prove_secrecy(
-    files: Mapping[str, bytes], clone: Clone, sealed: Sealed, public: Mapping[str, bytes]
-) -> None:
-    if leaks := find_leaks(files, clone, sealed, public):
+def prove_secrecy(files: Mapping[str, bytes], sources: Sources, sealed: Sealed) -> None:
+    if leaks := find_leaks(files, sources, sealed):
         raise GradkitError(
             "Nothing was released, because the student's copy would give something away:\n"
             + "".join(f"  {leak}\n" for leak in leaks[:20])
@@ -47,13 +54,13 @@ def prove_secrecy(
         )
 
 
-def _train(clone: Clone) -> bytes:
+def _train(sources: Sources, probe: Checkpoint) -> bytes:
     """Run the capstone's solution now. A stored checkpoint would prove nothing about the code."""
     with tempfile.TemporaryDirectory(prefix="gradkit-") as folder:
         out = Path(folder) / CHECKPOINT
-        command = [sys.executable, "-B", "-m", "solutions.robust.train", "--out", str(out)]
+        command = [sys.executable, *probe.command(out)]
         done = subprocess.run(
-            command, cwd=clone.root, capture_output=True, text=True, errors="replace"
+            command, cwd=sources.solved_folder, capture_output=True, text=True, errors="replace"
         )
         if done.returncode:
             raise GradkitError(
@@ -61,13 +68,3 @@ def _train(clone: Clone) -> bytes:
                 f"{done.stderr.strip()[-1500:]}\nMend it, or leave it out with --skip."
             )
         return out.read_bytes()
-
-
-def _refuse(finding: str, verdicts: list[Verdict]) -> None:
-    if verdicts:
-        raise GradkitError(
-            f"Nothing was released. {finding} on {', '.join(v.id for v in verdicts)}.\n"
-            f"{verdicts[0].id}: {verdicts[0].message or verdicts[0].status}\n"
-            "If you changed the course, run `gradkit build` and install this clone again. "
-            "Otherwise mend the exercise, or leave it out with --skip."
-        )

@@ -6,8 +6,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...errors import GradkitError, check_format
-from ...files import read_text
+from ... import stored
 from .options import Options
 
 FORMAT = 1
@@ -27,12 +26,8 @@ class Record:
 
     @staticmethod
     def read(path: Path) -> Record:
-        try:
-            data = json.loads(read_text(path))
-            check_format(data.get("format"), FORMAT, str(path))
+        with stored.opened(path, FORMAT) as data:
             return Record(Options(**data["options"]), list(data["files"]))
-        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-            raise GradkitError(f"{path} could not be read ({error}). Restore a backup.") from error
 
     def additions(self, source: Path) -> dict[str, bytes]:
         """The files that the instructor put beside gradkit's."""

@@ -1,30 +1,27 @@
 """Making an assignment, proving it, and only then putting it in the course."""
 
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...course import find_exercise, with_needs
-from ...course.assignment import Assignment, Sealed
+from ...course.assignment import FROZEN, Assignment
 from ...course.key import AnswerKey
+from ...course.sealed import Sealed
 from ...errors import GradkitError
-from ...files import write_atomic
-from ..building.clone import Clone
-from ..building.generate import generate
+from ..building.generate import cautions
+from ..building.lessons import Lesson
 from ..building.skeleton import definition
-from ..gradebook import CONFIG, DATABASE
+from ..building.sources import Sources
+from ..building.trying import undeclared_needs
 from ..gradebook.cells import register
 from ..gradebook.connection import open_gradebook
-from .changes import Changes, all_or_nothing
+from . import placing
 from .handout import Handout, make_handout
+from .lessons import run_lessons
 from .options import Options, check_name
 from .proof import prove_marks, prove_secrecy
 from .record import RECORD, Record
-from .settings import config_text
-
-# nbgrader's two folders for an assignment. Neither may hold a solution, so they are alike.
-_COPIES = ("source", "release")
 
 
 @dataclass(frozen=True)
@@ -37,47 +34,80 @@ class Released:
 
 
 def release(
-    clone: Clone, course: Path, name: str, options: Options, amend: bool, say: Callable[[str], None]
+    sources: Sources,
+    course: Path,
+    name: str,
+    options: Options,
+    amend: bool,
+    say: Callable[[str], None],
 ) -> Released:
     check_name(name)
     course = course.resolve()
-    before, additions = None, {}
-    if amend:
+    if resumed := placing.finish(course, name):
+        say(f"Finished the release of {name} that was interrupted.")
+    before, earlier, additions = None, None, {}
+    if amend or resumed:
         before = Sealed.read(course, name)
-        record = Record.read(Sealed.folder(course, name) / RECORD)
-        options = record.options.amended_by(options)
-        additions = record.additions(course / "source" / name)
+        earlier = Record.read(Sealed.folder(course, name) / RECORD)
+        options = earlier.options.amended_by(options)
+        additions = earlier.additions(course / "source" / name)
     else:
         _require_a_free_name(course, name)
-    options.lessons()
-    options.assignment(name, 0, 0)  # A mistyped option is refused before the slow steps.
+    sources = Sources(sources.syllabus, _carried(sources, options))
+    for caution in cautions(sources):
+        say(caution)
 
     say("Building the student's copy.")
-    generated = generate(clone)
     revision = before.assignment.revision + 1 if before else 1
-    handout = make_handout(clone, generated, name, revision, options)
+    handout = make_handout(sources, name, revision, options)
     record = Record(replace(options, due=handout.assignment.due), sorted(handout.files))
+    if resumed and before and _is_the_same(handout, before, course):
+        return Released(before.assignment, handout.total, None)
     handout = replace(handout, files=additions | handout.files)
 
     say("Proving that the solutions earn every mark, the stubs none, and that nothing leaks.")
-    sealed = _seal(clone, handout.assignment, before)
-    prove_secrecy(handout.files, clone, sealed, generated)
-    if any(exercise.capstone for exercise in handout.assignment.exercises()):
+    sealed = _seal(sources, handout.assignment, before)
+    prove_secrecy(handout.files, sources, sealed)
+    if any(exercise.checkpoint for exercise in handout.assignment.exercises()):
         say("That includes training the capstone's solution, which can take a minute.")
-    prove_marks(handout.files, clone, sealed)
+    prove_marks(handout, sources, sealed)
+    own = filter(sources.is_own, handout.assignment.exercises())
+    for caution in undeclared_needs(sources, sealed.key, own):
+        say(caution)
+    run_lessons(sources, handout, say)
 
     amended = before.assignment if before else None
-    with all_or_nothing(course) as changes:
-        _write(changes, course, handout, sealed, record)
+
+    def enter_in_gradebook() -> None:
         with open_gradebook(course) as gradebook:
             register(gradebook, handout.assignment, handout.notebooks, amended)
+
+    keys = sealed.files() | {RECORD: record.to_text().encode()}
+    placing.place(course, name, handout.files, keys, enter_in_gradebook)
     return Released(handout.assignment, handout.total, amended)
+
+
+def _carried(sources: Sources, options: Options) -> set[str]:
+    """The units that are handed out or provided, and the earlier ones that their demos wait for."""
+    sources.units  # noqa: B018 (a mistake in the syllabus comes before one in the options)
+    syllabus = sources.syllabus
+    lessons = [Lesson(syllabus, unit) for unit in options.lessons(syllabus)]
+    provided = map(syllabus.exercise, options.assignment(syllabus, "", 0, 0).provided)
+    demanded = [e for lesson in lessons for _, e in lesson.demanded() if lesson.is_earlier(e.unit)]
+    names = {syllabus.name_of(exercise.unit) for exercise in (*provided, *demanded)}
+    return names | {lesson.unit.name for lesson in lessons}
+
+
+def _is_the_same(handout: Handout, before: Sealed, course: Path) -> bool:
+    terms = replace(handout.assignment, revision=before.assignment.revision)
+    frozen = Sealed.folder(course, str(terms.name)) / FROZEN
+    return terms == before.assignment and frozen.read_bytes() == handout.files[FROZEN]
 
 
 def _require_a_free_name(course: Path, name: str) -> None:
     if course.exists() and not course.is_dir():
         raise GradkitError(f"{course} is a file. Give --course a folder, which may be new.")
-    for path in (path for step in ("keys", *_COPIES) for path in course.glob(f"{step}/*")):
+    for path in (path for step in ("keys", *placing.COPIES) for path in course.glob(f"{step}/*")):
         if path.name.casefold() == name.casefold():
             raise GradkitError(
                 f"{path} already exists, and was left as it is. To change an assignment that "
@@ -90,45 +120,14 @@ def _draw_seed() -> int:
     return 10**15 + secrets.randbelow(8 * 10**15)
 
 
-def _seal(clone: Clone, assignment: Assignment, before: Sealed | None) -> Sealed:
-    seed = before.key.seed if before else _draw_seed()
+def _seal(sources: Sources, assignment: Assignment, before: Sealed | None) -> Sealed:
+    syllabus, seed = assignment.syllabus, before.key.seed if before else _draw_seed()
     given = dict(before.given if before else {})
-    for file, text in clone.skeleton_sources().items():
+    for file, text in syllabus.skeleton.sources.items():
         given[file] = [*(old for old in given.get(file, []) if old != text), text]
-    key = AnswerKey.compute(clone.solutions, with_needs(assignment.exercises()), seed)
-    sources = clone.skeleton_sources(assignment.provided)
-    provided = map(find_exercise, assignment.provided)
-    solved = {
-        exercise.id: definition(sources[exercise.file], exercise.symbol) for exercise in provided
-    }
+    keyed = syllabus.with_needs(assignment.exercises())
+    key = AnswerKey.compute(syllabus, sources.solutions, keyed, seed, sources.clone)
+    texts = sources.skeleton_sources(assignment.provided)
+    provided = map(syllabus.slot, [*assignment.provided, *syllabus.dropped])
+    solved = {e.id: definition(texts[e.file], e.symbol) for e in provided}
     return Sealed(assignment, key, solved, given)
-
-
-def _write(
-    changes: Changes, course: Path, handout: Handout, sealed: Sealed, record: Record
-) -> None:
-    name = str(handout.assignment.name)
-    keys = Sealed.folder(course, name)
-    changes.make_folder(keys.parent, 0o700)
-    changes.make_folder(keys)
-    for path in keys.glob("*.json"):
-        changes.watch(path)
-    archive = keys / "revisions" / str(handout.assignment.revision - 1)
-    for step in _COPIES:
-        if (course / step / name).exists():
-            changes.move(course / step / name, archive / step)
-        changes.make_folder(course / step / name)
-        _write_files(course / step / name, handout.files)
-        if (archive / step / ".git").exists():  # The copy is handed out as a repository.
-            changes.move(archive / step / ".git", course / step / name / ".git")
-    sealed.write(course)
-    write_atomic(keys / RECORD, record.to_text())
-    changes.watch(course / CONFIG)
-    write_atomic(course / CONFIG, config_text(course))
-    if not (course / DATABASE).exists():
-        changes.watch(course / DATABASE)
-
-
-def _write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    for name, content in files.items():
-        write_atomic(folder / name, content)

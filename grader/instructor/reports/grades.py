@@ -2,12 +2,11 @@
 
 import csv
 import io
-import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ...errors import GradkitError, check_format
-from ...files import read_text
+from ... import stored
+from ...errors import GradkitError
 from ...judging.results import FORMAT
 from ..grading.marks import Marks
 from ..lms.export import Grade
@@ -71,13 +70,9 @@ def _from_csv(path: Path) -> list[Grade]:
 
 
 def _from_json(path: Path) -> Grade:
-    try:
-        data = json.loads(read_text(path))
-        check_format(data.get("format"), FORMAT, str(path))
+    with stored.opened(path, FORMAT, "Give the results of `gradkit grade`.") as data:
         scores = float(data["score"]), float(data["max_score"])
         return Grade(data["student"], *scores, data["status"], data.get("alias", ""))
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise GradkitError(f"{path} is not a result of `gradkit grade` ({error!r}).") from error
 
 
 def _line(*cells: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache, lru_cache
+from itertools import groupby
 from pathlib import Path
 from urllib.parse import quote
 
@@ -11,7 +12,6 @@ from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from ...course import find_unit
 from ...course.assignment import Assignment
 from ..grading.marks import Marks
 from ..grading.store import file_stem
@@ -23,7 +23,10 @@ _FORMATTER = HtmlFormatter(nowrap=True)
 
 
 def feedback_page(marks: Marks) -> str:
-    return _environment().get_template("feedback.html").render(marks=marks)
+    titles = {unit.id: unit.title for unit in marks.assignment.syllabus.units()}
+    units = [(unit, list(own)) for unit, own in groupby(marks.exercises, lambda v: v.unit)]
+    page = _environment().get_template("feedback.html")
+    return page.render(marks=marks, units=units, titles=titles)
 
 
 def class_page(assignment: Assignment, tally: Tally) -> str:
@@ -43,7 +46,6 @@ def _environment() -> Environment:
     environment.filters |= {
         "points": lambda value: f"{value:.2f}".rstrip("0").rstrip("."),
         "percent": lambda share: f"{100 * share:.0f}%",
-        "unit_title": lambda unit: find_unit(unit).title,
         "feedback_link": lambda student: f"feedback/{quote(file_stem(student))}.html",
         "prose": _prose,
         "lines": _lines,

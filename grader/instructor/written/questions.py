@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import GradkitError
-from ...source.cells import Notebook, answer_in, grade_id, read_notebook, source_of
-from ..building.notebooks import QUESTION, REPLY
+from ...source.cells import QUESTION, REPLY, Notebook, answer_in, grade_id, read_notebook, source_of
 
 Cell = dict[str, Any]
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ...course.inputs import Array, Wrt
 from ..cases import Case
 from ..codec import decode
+from ..inputs import Array, Wrt
 
 _HAIR = 2e-14
 _QUIETEST, _LOUDEST = 3e-14, 1e-6

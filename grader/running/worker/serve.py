@@ -14,10 +14,10 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from ...course import Mistake, find_exercise
+from ...course import Mistake, Syllabus
 from ...judging.codec import decode, encode
-from ...judging.observe import find_symbol, observe_result, observe_rule, target
 from ...source.work import PACKAGE
+from ..accidents import MISFITS
 from ..loader import StudentImporter
 from .confine import Printed, limit_resources, take_streams
 from .lenders import LenderGuard
@@ -28,7 +28,8 @@ Reply = dict[str, Any]
 class Server:
     def __init__(self, replies: BinaryIO) -> None:
         self.replies = replies
-        self.importer = StudentImporter()
+        self.syllabus: Syllabus | None = None
+        self.importer: StudentImporter | None = None
         self.guard = LenderGuard()
         self.package = ModuleType(PACKAGE)
         self.deadline = float("inf")
@@ -55,34 +56,43 @@ class Server:
         reply: Reply = {}
         try:
             if request["do"] == "load":
-                self.package = self.importer.load(request["sources"])
+                self._load(request)
             else:
                 self._probe(request, reply)
         except Mistake as mistake:
             reply["mistake"] = [str(mistake), mistake.code]
         except BaseException as error:
-            reply["raised"] = _describe(error)
+            reply["raised"] = _describe(error, self.syllabus)
         self.deadline = float("inf")
         reply["borrowed"] = self.guard.take()
-        return reply | {"output": printed.text, "problems": self.importer.problems[:50]}
+        problems = self.importer.problems[:50] if self.importer else []
+        return reply | {"output": printed.text, "problems": problems}
+
+    def _load(self, request: dict[str, Any]) -> None:
+        self.syllabus = Syllabus.load(request["syllabus"])
+        others = [finder for finder in sys.meta_path if finder not in (self.guard, self.importer)]
+        self.importer = StudentImporter(self.syllabus.skeleton)
+        sys.meta_path[:] = [self.guard, self.importer, *others]
+        self.package = self.importer.load(request["sources"])
 
     def _probe(self, request: dict[str, Any], reply: Reply) -> None:
-        exercise = find_exercise(request["exercise"])
-        probe = next(probe for probe in exercise.probes if probe.label == request["probe"])
-        code = getattr(find_symbol(self.package, exercise), "__code__", None)
-        if code:
+        assert self.syllabus is not None
+        exercises = self.syllabus.written(request["unit"]).exercises
+        probes = {(e.id, probe.label): (e, probe) for e in exercises for probe in e.probes}
+        if (request["exercise"], request["probe"]) not in probes:
+            reply["stale"] = True
+            return
+        exercise, probe = probes[request["exercise"], request["probe"]]
+        if code := getattr(exercise.definition_in(self.package), "__code__", None):
             reply["where"] = [code.co_filename, code.co_firstlineno]
-        function = target(self.package, exercise, probe)
         call, upstreams = decode(request["call"]), decode(request["upstreams"])
+        seen = probe.observe(exercise.target(self.package, probe), call, upstreams)
         if upstreams:
-            seen = observe_rule(self.package, function, call, upstreams)
             reply["where"] = seen.pop("rule", reply.get("where"))
-        else:
-            seen = observe_result(self.package, function, call)
         reply["seen"] = encode(seen)
 
 
-def _describe(error: BaseException) -> Reply:
+def _describe(error: BaseException, syllabus: Syllabus | None) -> Reply:
     stack = list(traceback.walk_tb(error.__traceback__))
     try:
         message = str(error)[:500]
@@ -93,6 +103,9 @@ def _describe(error: BaseException) -> Reply:
         "message": message,
         "frames": _student_frames(stack),
         "origin": stack[-1][0].f_code.co_qualname.partition(".<")[0],
+        "undefined": str(error.name) if isinstance(error, NameError) else None,
+        "probe_error": syllabus.loader.describe(error) if syllabus else None,
+        "misfit": isinstance(error, MISFITS),
     }
 
 
@@ -106,7 +119,6 @@ def _student_frames(stack: Iterable[tuple[FrameType, int]]) -> list[tuple[str, i
 def main(memory: int | None, processes: int | None) -> None:
     requests, replies = take_streams()
     server = Server(replies)
-    sys.meta_path[:0] = [server.guard, server.importer]
     watcher = threading.Thread(target=server.watch_the_clock, args=(threading.get_ident(),))
     watcher.daemon = True
     watcher.start()

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ...course import Draw, Exercise, Extreme, Hints, Wrt, call
-from ...course.inputs import Array
+from ...course import Draw, Wrt, call
 from ...judging.cases import Case, draw_upstreams
 from ...judging.failure import Failure, number
+from ...judging.inputs import Array
 from ...judging.numerical import length
-from ...judging.observe import observe_rule
+from ...judging.observe import Target, observe_rule
 from ...judging.rules import by_input, judge_form, judge_rule
 from .replay import Subject, Unmeasurable
 from .slopes import Direction, Ruler, Slopes
@@ -44,13 +44,12 @@ class _OwnCase(Case):
         return False
 
 
-def _case(subject: Subject, value: Array, upstreams: list[Array], atol: float = 0) -> Case:
+def _case(subject: Subject, value: Array, upstreams: list[Array]) -> Case:
     inputs = [(name, Wrt(x)) for name, x in subject.inputs]
     arguments = call(*(wrt for _, wrt in inputs))
-    probe = Extreme("plain", lambda r: arguments, rtol=_TOLERANCE, atol=atol)
-    exercise = Exercise("", "", hints=Hints("", "", ""), probes=[probe])
+    target = Target(subject.engine, subject.call)
     named = (*inputs, *subject.settings)
-    return _OwnCase(exercise, probe, arguments, upstreams, value=value, named=named)
+    return _OwnCase(target, arguments, upstreams, value=value, named=named)
 
 
 def judge(subject: Subject, rng: np.random.Generator) -> Failure | None:
@@ -163,7 +162,7 @@ class _Trial:
         expected = np.zeros((len(upstreams), count))
         expected[:, known] = [g.ravel() @ matrix for g in upstreams]
         atol = _TOLERANCE * np.abs(expected[0]).max() + np.finfo(float).tiny
-        case = _case(self.subject, self.ruler.value, upstreams, atol)
+        case = _case(self.subject, self.ruler.value, upstreams)
         whole = len(known) == count and matrix.size <= _LARGEST_JACOBIAN
         case = replace(case, expected=list(expected), jacobian=matrix if whole else None)
         seen = self._observe(case)
@@ -171,16 +170,11 @@ class _Trial:
         for run in seen["runs"]:
             for i, place in enumerate(seen["parents"]):
                 run[i] = run[i] if place is None else np.where(kept[place], run[i], 0)
-        failure = judge_rule(case, seen)
-        return failure if whole or failure is None else _about_a_sample(failure, kept)
-
-
-def _about_a_sample(failure: Failure, kept: list[Array]) -> Failure:
-    cause = failure.cause
-    for part in kept:
-        sampled = f"of the {np.count_nonzero(part)} elements measured"
-        cause = cause.replace(f"of its {part.size} elements", sampled) if part.any() else cause
-    return Failure(cause, failure.code)
+        if whole:
+            return judge_rule(case, seen, _TOLERANCE, atol)
+        sample = replace(case, measured=tuple(map(np.count_nonzero, kept)))
+        failure = judge_rule(sample, seen, _TOLERANCE, atol)
+        return failure and Failure(failure.cause, failure.code)
 
 
 def _flat(arrays: list[Array]) -> Array:

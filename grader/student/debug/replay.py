@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from ...course.inputs import Array
 from ...judging.calls import Made, OpCall, call_of
+from ...judging.inputs import Array
 from ..graph import is_tensor
 
 _NOT_ITS_PARENTS = "has parents that are not its own arguments"

@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ...course import all_exercises
-from ...course.inputs import Array
-from ...judging.calls import call_of
+from ...judging.calls import call_of, engine_of
 from ...judging.failure import Failure, number, position
+from ...judging.inputs import Array
 from ..graph import op_name, users_of
 from .judge import judge
 from .replay import Unmeasurable, loose_arrays, parent_names, same_dice, subject_of
@@ -65,7 +64,8 @@ class Search:
         if failure is None:
             self.checked += 1
             return True
-        is_own = all(exercise.id != op_name(node) for exercise in all_exercises())
+        package = engine_of(type(node)).__package__
+        is_own = not node.grad_fn.rule.__module__.startswith(f"{package}.")
         if is_own and (arrays := loose_arrays(node)):
             caveat = f"The measurement holds {', '.join(arrays)} constant."
             failure = Failure(f"{failure.cause} {caveat}", failure.code, failure.detail)

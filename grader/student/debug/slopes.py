@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ...course.inputs import Array
+from ...judging.inputs import Array
 from ...judging.numerical import length, slope_and_doubt
 from .replay import Subject, Unmeasurable
 

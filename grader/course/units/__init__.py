@@ -1,1 +1,0 @@
-"""One module per unit, named `uNN_name`, each defining `UNIT`."""

@@ -1,0 +1,220 @@
+"""Unit 18: attention, rotary positions, and attention block by block."""
+
+from typing import Any
+
+import numpy as np
+
+from grader.course import (
+    Array,
+    Call,
+    Draw,
+    Exercise,
+    Extreme,
+    Gradient,
+    Hints,
+    Probe,
+    Unit,
+    Wrt,
+    call,
+    layer_probe,
+)
+
+from .block_probes import BLOCK_MASK_PROBES, FLEX_PROBES
+
+FILE = "autograd/ops/attention.py"
+
+Shape = tuple[int, ...]
+
+
+def _qkv(r: Draw, queries: Shape = (), keys: Shape = (), **options: Any) -> Call:
+    """Two queries and three keys, behind these leading axes."""
+    return call(r.tensor(*queries, 2, 2), r.tensor(*keys, 3, 2), r.tensor(*keys, 3, 1), **options)
+
+
+def _masked(r: Draw, mask: Array | None = None, **options: Any) -> Call:
+    mask = None if mask is None else mask[: r.size(3), : r.size(4)]
+    return call(r.tensor(3, 2), r.tensor(4, 2), r.tensor(4, 2), mask=mask, **options)
+
+
+def _heads(
+    label: str,
+    heads: int,
+    until: str = "",
+    advice: str = "",
+    *,
+    bias: bool = True,
+    sources: int = 0,
+    **options: Any,
+) -> Probe:
+    """Self-attention, or with `sources` attention to a sequence of that length."""
+
+    def draw(r: Draw) -> Call:
+        x = r.normal(2, 4, 6)
+        key, value = r.normal(2, 2, sources, 6) if sources else (x, x)
+        return call(Wrt(x), Wrt(key), Wrt(value), **options)
+
+    return layer_probe(
+        label,
+        lambda ag: ag.nn.MultiheadAttention(6, heads, bias=bias),
+        draw,
+        until=until,
+        advice=advice,
+    )
+
+
+ROTARY = Exercise(
+    "rotary",
+    FILE,
+    hints=Hints(
+        "The op is linear in x, and it changes no lengths. What is the transpose of a rotation?",
+        "g has the shape of x, and splits along its last axis just as x did: two runs of `half` "
+        "features, then the rest. cos and sin are (T, half), and broadcast over leading axes.",
+        "The output's first run is a·cos − b·sin and its second is a·sin + b·cos. So a reaches "
+        "the loss by two routes, with slopes cos and sin, and b with slopes −sin and cos. The "
+        "features that were not rotated have slope 1.",
+    ),
+    probes=[
+        Gradient("plain", lambda r: call(r.tensor(3, 4))),
+        Gradient("batch", lambda r: call(r.tensor(2, 1, 3, 4)), until="x has leading axes"),
+        Gradient(
+            "partial",
+            lambda r: call(r.tensor(2, 7), rotary_dim=4),
+            until="only some features are rotated",
+            advice="The other features reach the output too.",
+        ),
+        Gradient("base", lambda r: call(r.tensor(3, 6), base=7.0), until="base is not 10,000"),
+        Gradient("offset", lambda r: call(r.tensor(3, 2), offset=5), until="there is an offset"),
+    ],
+)
+
+ATTENTION = Exercise(
+    "attention",
+    FILE,
+    needs=("unbroadcast",),
+    hints=Hints(
+        "It is three ops that you know in a row: a product, a softmax, a product. Undo the last "
+        "one first, and start with the gradient for v.",
+        "g is (..., L, E). The gradients for the weights p and for the scores are both "
+        "(..., L, S). `.mT` swaps the last two axes only, where `.T` reverses them all. Each "
+        "result must end up with its own parent's leading axes.",
+        "From Y = PV: dV = PᵀG and dP = GVᵀ. Through the softmax, each entry of dS is that of P "
+        "times how far dP lies above its P-weighted mean along the row. From S = scale·QKᵀ, dS "
+        "meets K to make dQ, and its transpose meets Q to make dK. Hidden pairs have P = 0.",
+    ),
+    probes=[
+        Gradient("plain", lambda r: call(r.tensor(2, 3), r.tensor(4, 3), r.tensor(4, 5))),
+        Gradient("scale", lambda r: _qkv(r, scale=1.7), until="scale is given"),
+        Gradient(
+            "heads",
+            lambda r: _qkv(r, (2, 2), (2, 2)),
+            until="there are axes for batch and heads",
+            advice="Only the last two axes form the matrices.",
+        ),
+        Gradient("causal", lambda r: _masked(r, causal=True), until="causal is set"),
+        Gradient(
+            "mask", lambda r: _masked(r, ~np.eye(3, 4, 1, dtype=bool)), until="there is a mask"
+        ),
+        Gradient("added mask", lambda r: _masked(r, r.normal(3, 4)), until="the mask is of floats"),
+        Gradient(
+            "hidden row",
+            lambda r: _masked(r, np.tri(3, 4, -1) > 0),
+            until="a query sees no key at all",
+        ),
+        Gradient(
+            "shared keys",
+            lambda r: _qkv(r, (2, 3), (2, 1)),
+            until="several heads share their keys and values",
+        ),
+        Gradient("shared queries", lambda r: _qkv(r, (), (2,)), until="the queries are broadcast"),
+        Gradient(
+            "shared values",
+            lambda r: call(r.tensor(2, 2), r.tensor(2, 3, 2), r.tensor(3, 1)),
+            until="the values are broadcast, and the keys are not",
+        ),
+        Extreme(
+            "large scores",
+            lambda r: call(Wrt(40 + r.normal(2, 2)), Wrt(40 + r.normal(3, 2) / 40), r.tensor(3, 2)),
+            until="the scores are in the thousands",
+            advice="The forward pass has already computed the weights safely.",
+            atol=1e-6,
+        ),
+        Gradient("zero scale", lambda r: _qkv(r, scale=0.0), until="scale is 0"),
+        Gradient("negative scale", lambda r: _qkv(r, scale=-0.6), until="scale is negative"),
+    ],
+)
+
+MULTIHEAD = Exercise(
+    "MultiheadAttention.forward",
+    "autograd/nn/attention.py",
+    needs=("Linear.forward",),
+    hints=Hints(
+        "You need no loop over the heads: attention treats every leading axis as a batch. The "
+        "work is in getting the heads onto an axis of their own, and back.",
+        "Each third of the weight is (E, E), laid out as (outputs, inputs). A projected input "
+        "goes from (B, T, E) to (B, T, H, D) to (B, H, T, D), where T is L for the queries and S "
+        "for the keys and values. The result makes the same journey backward.",
+        "Project, split, attend, join, project. A reshape can cut the feature axis in two, but "
+        "only a transpose can carry the heads past the positions: reshaping straight to "
+        "(B, H, T, D) deals one token's features out among several positions.",
+    ),
+    probes=[
+        _heads(
+            "plain",
+            1,
+            advice="Each third of the weight is square, so no shape shows which way round it goes.",
+        ),
+        _heads(
+            "two heads",
+            2,
+            "there is more than one head",
+            "Follow one token's features into the heads and out again, and check the scale.",
+        ),
+        _heads("own keys and values", 2, "query, key and value differ", sources=4),
+        _heads("other length", 3, "the keys outnumber the queries", sources=5),
+        _heads("no bias", 2, "the layer has no biases", bias=False),
+        _heads("causal", 2, "causal is set", causal=True),
+        _heads("mask", 2, "there is a mask", mask=np.arange(4) < np.reshape([3, 2], (2, 1, 1, 1))),
+        _heads(
+            "both masks", 2, "a mask and causal are both given", mask=np.arange(4) != 1, causal=True
+        ),
+    ],
+)
+
+CREATE_BLOCK_MASK = Exercise(
+    "create_block_mask",
+    "autograd/ops/block_mask.py",
+    extra=True,
+    hints=Hints(
+        "Take one block of the mask and ask two questions. Is any pair in it allowed? Are all?",
+        "`spans` cuts a length into slices, short last one included. For one slice of rows and "
+        "one of columns, `allowed` gives (B, H, rows, cols), which must shrink to one answer for "
+        "each sequence and head: (B, H).",
+        "Visit every pair of a row span and a column span, and reduce that piece of the mask over "
+        "its last two axes, once for each question. The corners are not enough to go by, since a "
+        "mask can be any function. A BlockMask also records the mask, lengths and block size.",
+    ),
+    probes=BLOCK_MASK_PROBES,
+)
+
+FLEX_ATTENTION = Exercise(
+    "flex_attention",
+    "autograd/ops/flex.py",
+    needs=("Tensor.backward", "add", "mul", "tanh"),
+    extra=True,
+    hints=Hints(
+        "Your rule for attention is a sum over pairs of a query and a key, so it can be added up "
+        "block by block. Two things in it seem to need a whole row: what replaces each of them?",
+        "For a block, s and slope are (B, H, rows, cols). Slice q, g, y and lse along axis 2 by "
+        "rows, and k and v by cols. Those k and v have H heads, but the gradients that you return "
+        "have G: head j of key was copied to heads j·group up to (j + 1)·group − 1.",
+        "A block's weights are exp(s − lse), and the weighted mean of a row of dP is the dot "
+        "product of that row of g with that row of y. From there it is the dense rule, with one "
+        "more factor, the slope, between dS and the products. Many blocks add to each row of "
+        "each gradient, and a head that was copied gets the sum of its copies' gradients.",
+    ),
+    probes=FLEX_PROBES,
+)
+
+UNIT = Unit(
+    "18_attention", "Attention", [ROTARY, ATTENTION, MULTIHEAD, CREATE_BLOCK_MASK, FLEX_ATTENTION]
+)
