@@ -67,9 +67,8 @@ def list_(targets: Targets = None, workspace: Where = None, as_json: AsJson = Fa
     width = max((len(exercise.id) for exercise in exercises), default=0)
     unit_width = max((len(exercise.unit) for exercise in exercises), default=0)
     for e in exercises:
-        print(
-            f"{e.unit:<{unit_width}}  {e.id:<{width}}  {e.points:g} pt  {e.file}{'  (extra)' * e.extra}"
-        )
+        names = f"{e.unit:<{unit_width}}  {e.id:<{width}}"
+        print(f"{names}  {e.points:g} pt  {e.file}{'  (extra)' * e.extra}")
 
 
 @app.command(rich_help_panel=STUDENTS)

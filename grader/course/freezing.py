@@ -45,7 +45,7 @@ def freeze_units(syllabus: Syllabus, names: Collection[str]) -> dict[str, bytes]
 
 def freeze(syllabus: Syllabus) -> Files:
     """The whole of a syllabus that is built, or that is frozen already."""
-    if (syllabus.root / "course").is_dir() and not syllabus.outline.base:
+    if syllabus.outline.frozen:
         return folder_files(syllabus.root)
     files = freeze_units(syllabus, with_needed(syllabus, syllabus.outline.order))
     for folder in (PACKAGE, REFERENCE, NOTEBOOKS):
@@ -66,6 +66,7 @@ def with_needed(syllabus: Syllabus, names: Iterable[str]) -> set[str]:
 
 def outline_text(order: list[str], drop: list[str]) -> str:
     settings = {"format": FORMAT, "requires": __version__, "units": order, "drop": drop}
+    settings["frozen"] = True
     return "".join(f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in settings.items())
 
 

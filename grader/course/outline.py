@@ -40,6 +40,7 @@ class Outline:
         folders: for every unit, taught or not, where its files are. The first with a file wins.
         drop: the exercises and units that ship solved.
         data: patterns for the files of `solutions/` that ship besides the Python ones.
+        frozen: gradkit made this folder, and all of it is public.
     """
 
     root: Path
@@ -49,6 +50,7 @@ class Outline:
     drop: list[str] = field(default_factory=list)
     data: list[str] = field(default_factory=list)
     tracks: dict[str, list[str]] = field(default_factory=dict)
+    frozen: bool = False
 
     @staticmethod
     def read(root: Path, built_on: tuple[Path, ...] = ()) -> Outline:
@@ -58,7 +60,7 @@ class Outline:
         drop = [*(base.drop if base else ()), *settings.get("drop", ())]
         order = list(_order(root, settings["units"], folders))
         data, tracks = settings.get("data", []), settings.get("tracks", {})
-        return Outline(root, base, order, folders, drop, data, tracks)
+        return Outline(root, base, order, folders, drop, data, tracks, "frozen" in settings)
 
     @property
     def layers(self) -> list[Outline]:
@@ -116,7 +118,7 @@ def _settings(root: Path) -> dict[str, Any]:
         clone = root if (root / "pyproject.toml").is_file() else None
         raise versions.TooOld(str(path), str(settings["requires"]), clone)
     for name, value in ({"units": None} | settings).items():
-        if name not in _EXAMPLES:
+        if name not in (*_EXAMPLES, "frozen"):
             advice = guess(name, _EXAMPLES) or f" There are: {', '.join(_EXAMPLES)}."
             raise _error(root, f"there is no setting called '{name}'.{advice}", name)
         if not _fits(name, value):
@@ -130,7 +132,7 @@ def _fits(name: str, value: object) -> bool:
     if name in ("units", "drop", "data"):
         texts = isinstance(value, list) and all(isinstance(v, str) and v for v in value)
         return texts and bool(value or name != "units")
-    return name == "format" or isinstance(value, str)
+    return name in ("format", "frozen") or isinstance(value, str)
 
 
 def _base(root: Path, written: str, built_on: tuple[Path, ...]) -> Outline:

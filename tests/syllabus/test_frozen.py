@@ -34,6 +34,7 @@ from tests.support.syllabus import (
     OPS,
     SOLUTIONS,
     UNIT,
+    copy_clone,
     edit,
     fence,
     inside,
@@ -164,6 +165,13 @@ def test_a_set_of_probes_in_gradkit_is_frozen_too(tmp_path):
     fewer = files["course/optimizers.py"].replace(old.encode(), b"]")
     frozen = Syllabus(archives.folder_of({**files, "course/optimizers.py": fewer}))
     assert 0 < len(frozen.exercise("Adam.step").probes) < len(STOCK.exercise("Adam.step").probes)
+
+
+def test_freezing_takes_nothing_else_that_lies_in_the_folder(tmp_path):
+    clone = write(copy_clone(tmp_path), {"course/keys/ps1/key.json": "secret"})
+    names = "\n".join(freezing.freeze(Syllabus(clone)))
+    assert "units/01_arithmetic/exercises.py" in names
+    assert not re.search(r"key\.json|solutions/|equivalents", names)
 
 
 def test_a_release_that_needs_a_newer_gradkit_says_how_to_get_it(root):

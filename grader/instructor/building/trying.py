@@ -19,7 +19,10 @@ LIMITS = Limits(seconds=60)
 def failing_solutions(
     sources: Sources, key: AnswerKey, exercises: Iterable[Exercise], checkpoint: bytes | None = None
 ) -> Iterator[str]:
-    """Why each solution that fails does. A probe whose own code raises is refused at once."""
+    """Why each solution that fails does. A probe whose own code raises is refused at once.
+
+    Without a `checkpoint`, only the probes that run code count.
+    """
     report = Checker(sources.frozen, key, limits=LIMITS).check(
         Work(sources.marked, checkpoint), exercises
     )
@@ -30,7 +33,8 @@ def failing_solutions(
                 "Mend the probe. To refuse an answer, raise Mistake."
             )
     for verdict in report.exercises:
-        if not verdict.passed and (verdict.status != "todo" or checkpoint):
+        probes = sources.frozen.exercise(verdict.id).code_probes
+        if not (verdict.passed if checkpoint else all(verdict.probes.get(p.label) for p in probes)):
             yield _explained(sources, verdict)
 
 
