@@ -1,6 +1,7 @@
 """The `gradkit` command: argument parsing and printing, nothing else."""
 
 import io
+import os
 import sys
 
 from ..errors import GradkitError
@@ -18,6 +19,9 @@ def main() -> None:
     except GradkitError as error:
         print(f"gradkit: {error}", file=sys.stderr)
         sys.exit(2)
+    except BrokenPipeError:  # As in `gradkit check | head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)
 

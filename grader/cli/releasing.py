@@ -44,6 +44,7 @@ def release(
 
     sources = Sources.find()
     require("nbgrader", "instructor")
+    from ..instructor.releasing.changes import changes
     from ..instructor.releasing.release import release
 
     options = Options(
@@ -56,7 +57,7 @@ def release(
         f"{done.total:g} points{f', due {terms.due}' if terms.due else ''}.\n"
         f"Hand out {course / 'release' / name}. Keep {course / 'keys'} from students."
     )
-    for line in (*_changes(done.before, terms), *_cautions(course, terms)):
+    for line in (*changes(done.before, terms), *_cautions(course, terms)):
         print(line)
     if done.before:
         print("Students run `gradkit update` on the new copy. Make any Gradescope bundle again.")
@@ -110,27 +111,6 @@ def answers(
 
 def _joined(repeated: Several) -> str | None:
     return None if repeated is None else ",".join(repeated)
-
-
-def _changes(before: Assignment | None, after: Assignment) -> Iterator[str]:
-    if before is None:
-        return
-
-    def labels(terms: Assignment, name: str) -> list[str]:
-        return [probe.label for probe in terms.syllabus.exercise(name).probes]
-
-    old, new = before.points or {}, after.points or {}
-    changes = {
-        "Now asked for": [name for name in new if name not in old],
-        "No longer asked for": [name for name in old if name not in new],
-        "Points changed": [name for name in new if old.get(name, new[name]) != new[name]],
-        "Probes added or removed": [
-            n for n in new if n in old and labels(before, n) != labels(after, n)
-        ],
-        "Now provided": [name for name in after.provided if name not in before.provided],
-        "No longer provided": [name for name in before.provided if name not in after.provided],
-    }
-    yield from (f"{what}: {', '.join(names)}." for what, names in changes.items() if names)
 
 
 def _cautions(course: Path, terms: Assignment) -> Iterator[str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .. import archives, template
 from ..archives import Files
+from ..errors import GradkitError
 from ..files import decode, folder_files, under
 from ..source.work import PACKAGE
 from .freezing import API, NOTEBOOKS, outline_text, repoint
@@ -36,6 +37,11 @@ def syllabus_of(wheels: Iterable[Path], given: Mapping[str, str], home: Path | N
             return Syllabus.load(archives.cached_folder(wheel.read_bytes(), _migrate, home))
         except (OSError, ValueError):
             continue
+    if not STAND_IN.is_file():
+        raise GradkitError(
+            "This assignment's probes were in gradkit-0.1.0-py3-none-any.whl, which is missing or "
+            "damaged. Put that file back, or run `gradkit update` on a release."
+        )
     stock = Syllabus.stock()
 
     def read(_: bytes) -> Files:

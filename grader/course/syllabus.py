@@ -44,8 +44,10 @@ class Syllabus:
         """gradkit's own."""
         if not (STOCK / OUTLINE).is_file():
             raise GradkitError(
-                "This gradkit came with an assignment, and has no lessons of its own. Work inside "
-                "the assignment's folder, or install gradkit from a clone for the whole course."
+                "This needs gradkit's own lessons, and the gradkit that comes with an assignment "
+                "has none. Nothing is lost. In a class, work in the assignment's folder, or bring "
+                "it into yours with `gradkit update RELEASE`. For the whole course, run this in a "
+                "clone of gradkit: python -m pip install --force-reinstall --no-deps ."
             )
         return Syllabus.load(STOCK)
 

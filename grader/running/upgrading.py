@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from ..course import Exercise
 from ..judging.results import Report, Verdict
+from ..source.skeleton import Slot
 from ..source.statements import last_named, statements
-from ..source.upgrading import patched, upgrades
+from ..source.upgrading import Upgrade
 from ..source.work import Work
 from .checker import Checker
 
@@ -16,17 +18,33 @@ from .checker import Checker
 Given = Mapping[str, Sequence[str]]
 
 
-def best_upgrade(checker: Checker, work: Work, file: str, candidates: Sequence[str]) -> str:
-    """The text for `file` that scores best, and of equals the first."""
-    if len(set(map(_meaning, candidates))) == 1:
-        return candidates[0]
+def best_upgrade(
+    checker: Checker, work: Work, file: str, upgrade: Upgrade, slots: Iterable[Slot]
+) -> tuple[str, list[str]]:
+    """The file's new text, and the answers that pass more probes with their old given code.
+
+    Each answer takes all that it can from the release, so one that leans on old code holds back
+    no other.
+    """
+    ways = {slot.symbol: found for slot in slots if (found := upgrade.ways(slot))}
+    text = upgrade.write(upgrade.base(), [s for first, *_ in ways.values() for s in first])
     exercises = [exercise for exercise in checker.syllabus.exercises() if exercise.file == file]
 
-    def score(text: str) -> float:
+    @cache
+    def passes(text: str) -> dict[str, int]:
         report = checker.check(Work({**work.sources, file: text}), exercises)
-        return sum(sum(verdict.probes.values()) for verdict in report.exercises)
+        return {verdict.id: sum(verdict.probes.values()) for verdict in report.exercises}
 
-    return max(dict.fromkeys(candidates), key=score)
+    held_back = []
+    for exercise in exercises:
+        for way in ways.get(exercise.id, [])[1:]:
+            other = upgrade.write(text, way)
+            if other == text or passes(text)[exercise.id] == len(exercise.code_probes):
+                continue
+            if sum(passes(other).values()) > sum(passes(text).values()):
+                text = other
+                held_back.append(exercise.id)
+    return text, list(dict.fromkeys(held_back))
 
 
 def check_any_revision(
@@ -52,9 +70,8 @@ def _upgraded(checker: Checker, work: Work, given: Given) -> Iterator[tuple[str,
     skeleton = checker.syllabus.skeleton
     for file in sorted(work.sources.keys() & given.keys()):
         if (new := skeleton.text(file)) and set(given[file]) - {new}:
-            slots = list(skeleton.stubs(file).values())
-            candidates = upgrades(work.sources[file], given[file], new, slots)
-            yield file, best_upgrade(checker, work, file, candidates)
+            upgrade, slots = Upgrade(work.sources[file], given[file], new), skeleton.stubs(file)
+            yield file, best_upgrade(checker, work, file, upgrade, slots.values())[0]
 
 
 def _meaning(text: str) -> frozenset[str]:
@@ -68,7 +85,7 @@ def _doubts(
     for verdict in verdicts:
         if verdict.status in ("failed", "error") and (text := work.sources.get(verdict.file)):
             new = checker.syllabus.skeleton.text(verdict.file)
-            texts = text, patched(text, given.get(verdict.file, ()), new)
+            texts = text, Upgrade(text, given.get(verdict.file, ()), new).patched
             was, now = (last_named(version, verdict.id) for version in texts)
             if was and now and was.meaning != now.meaning:
                 reason = (

@@ -1,41 +1,83 @@
 """Carrying a student's file over to a new version of the given code.
 
-An answer may lean on changes that the student made around it, so there are several ways to do
-that. The checker picks among them, in `running.upgrading`.
+An answer may lean on changes that the student made around it, so it has several ways to be
+carried over. The checker picks among them, in `running.upgrading`.
 """
 
 import ast
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
-from functools import reduce
+from functools import cached_property, reduce
 from textwrap import indent
 
 from . import answers
 from .skeleton import Slot
-from .statements import Statement, inner_function, last_named, statements
+from .statements import Statement, inner_function, last_named, needed_by, statements
 
 
-def upgrades(text: str, olds: Sequence[str], new: str, slots: Sequence[Slot]) -> list[str]:
-    """Versions of `new` with the student's work in them, the one that takes most from `new` first.
+@dataclass(frozen=True)
+class Upgrade:
+    """From the student's `text`, which began as one of the `olds`, to the given text `new`."""
 
-    Their rules alone are kept; then their whole answers; then every function that they have; and
-    last their own text, changed line by line. What `new` has just as all the `olds` had it, the
-    texts that the file was handed out with, stays as the student left it.
-    """
-    mine = [s for s in statements(text) if s.name and s is last_named(text, s.name)]
-    functions = [s for s in mine if not isinstance(s.node, ast.ClassDef)]
-    given = {statement.name for statement in statements(new)}
-    answered = {slot.symbol: slot for slot in slots if answers.is_answered(text, slot)}
-    settled = [s for s in functions if olds and _is_settled(s, olds, new)]
-    own = [s for s in functions if s.name in answered or (s.is_member and s.name not in given)]
-    whole = answers.write_statements(with_additions(text, new), new, [*own, *settled])
-    rules = whole
-    for name in answered.keys() - {statement.name for statement in settled}:
-        rules = _graft_rule(rules, new, answered[name])
-    stubs = {name for slot in slots[:1] for name in slot.skeleton.stubs(slot.file)}
-    others = [s for s in functions if s.name not in stubs]
-    found = [rules, whole, answers.write_statements(whole, new, others)] if answered else [whole]
-    return [*found, patched(text, olds, new)] if olds and answered else found
+    text: str
+    olds: Sequence[str]
+    new: str
+
+    def base(self) -> str:
+        """`new` with the student's own helpers, and what `new` does not change as they left it."""
+        given = {statement.name for statement in statements(self.new)}
+        kept = [
+            function
+            for function in self._functions()
+            if self._is_settled(function) or (function.is_member and function.name not in given)
+        ]
+        return self.write(with_additions(self.text, self.new), kept)
+
+    def ways(self, slot: Slot) -> list[list[Statement]]:
+        """What could be written for one answer, starting with the way that takes most from `new`.
+
+        Its rule alone; the new lines around its own; all of it; and the functions it calls too.
+        """
+        own = last_named(self.text, slot.symbol)
+        if own is None or answers.is_stub(own.code, slot):
+            return []
+        helpers = [s for s in self._functions() if s.name not in slot.skeleton.stubs(slot.file)]
+        owner = slot.symbol.partition(".")[0]
+        siblings = [s for s in helpers if (s.name or "").startswith(f"{owner}.")]
+        used = siblings + needed_by([own, *siblings], helpers)
+        by_line = last_named(self.patched, slot.symbol)
+        fresh = [] if self._is_settled(own) else [self._grafted(own, slot), by_line]
+        ways = [*([way] for way in fresh if way and way.node), [own], [own, *used]]
+        meanings = [[statement.meaning for statement in way] for way in ways]
+        return [way for i, way in enumerate(ways) if meanings[i] not in meanings[:i]]
+
+    def write(self, text: str, definitions: list[Statement]) -> str:
+        return answers.write_statements(text, self.new, definitions)
+
+    @cached_property
+    def patched(self) -> str:
+        """The student's text, changed line by line."""
+        olds = (old for old in self.olds if old != self.new)
+        return reduce(lambda text, old: patch(text, old, self.new), olds, self.text)
+
+    def _functions(self) -> list[Statement]:
+        named = (s for s in statements(self.text) if s is last_named(self.text, s.name or ""))
+        return [statement for statement in named if not isinstance(statement.node, ast.ClassDef)]
+
+    def _is_settled(self, definition: Statement) -> bool:
+        found = [last_named(text, definition.name or "") for text in (*self.olds, self.new)]
+        return bool(self.olds) and all(found) and len({s.code for s in found if s}) == 1
+
+    def _grafted(self, own: Statement, slot: Slot) -> Statement | None:
+        """The new docstring and forward pass around the student's own rule."""
+        given = last_named(self.new, slot.symbol)
+        rule, stub = (op and inner_function(op, "backward") for op in (own, given))
+        if not (given and rule and stub) or answers.asked_parts(slot) != ["backward"]:
+            return None
+        lines = given.code.split("\n")
+        lines[stub.start : stub.stop] = indent(rule.code, " " * stub.indent).split("\n")
+        return replace(statements("\n".join(lines))[0], name=own.name)
 
 
 def with_additions(text: str, new: str) -> str:
@@ -47,10 +89,6 @@ def with_additions(text: str, new: str) -> str:
             below = next((s.name for s in top[i:] if s.name and s.name in taken), "")
             new = answers.write_statements(new, new, [statement], below)
     return new
-
-
-def patched(text: str, olds: Sequence[str], new: str) -> str:
-    return reduce(lambda text, old: patch(text, old, new) if old != new else text, olds, text)
 
 
 def patch(text: str, old: str, new: str) -> str:
@@ -67,19 +105,3 @@ def patch(text: str, old: str, new: str) -> str:
         if not (kind == "insert" and already):
             mine[at : at + stop - start] = lines
     return "\n".join(mine)
-
-
-def _is_settled(definition: Statement, olds: Sequence[str], new: str) -> bool:
-    versions = [last_named(text, definition.name or "") for text in (*olds, new)]
-    return all(versions) and len({version.code for version in versions if version}) == 1
-
-
-def _graft_rule(text: str, new: str, slot: Slot) -> str:
-    """`text` with the new docstring and forward pass around the student's own rule."""
-    theirs, given = last_named(text, slot.symbol), last_named(new, slot.symbol)
-    rule, stub = (op and inner_function(op, "backward") for op in (theirs, given))
-    if not (given and rule and stub) or answers.asked_parts(slot) != ["backward"]:
-        return text
-    lines = given.code.split("\n")
-    lines[stub.start : stub.stop] = indent(rule.code, " " * stub.indent).split("\n")
-    return answers.write_answer(text, slot, "\n".join(lines))

@@ -14,17 +14,26 @@ from .. import archives, versions
 from ..course import Syllabus
 from ..course.assignment import FROZEN, MANIFEST, Assignment, Manifest
 from ..course.merging import with_earlier_units
+from ..course.outline import OUTLINE
 from ..errors import GradkitError
 from ..files import decode, folder_files, write_atomic
 from ..running.checker import Checker
 from ..running.upgrading import best_upgrade
+from ..source.answers import find_definition, is_answered
 from ..source.cells import read_notebook
-from ..source.upgrading import upgrades
+from ..source.upgrading import Upgrade
 from ..source.work import PACKAGE, Work
+from ..template import STOCK
 from .merging import merge_notebooks
+from .providing import Providing
 from .saving import keep_replaced
 from .workspace import STATE, Workspace
 
+_RESTART = "If you have just upgraded gradkit, restart the kernel of any notebook that is open."
+_KEEP_THE_LESSONS = (
+    " That wheel has no lessons of its own. If you also study from a clone with this Python, run "
+    "`git pull` there and install from the clone instead."
+)
 _FETCH_AGAIN = "Nothing was changed. Fetch the release again."
 
 
@@ -52,9 +61,11 @@ def update(workspace: Workspace, release: Path) -> Update:
         raise GradkitError(str(error).replace(str(copy), str(release))) from error
     merger = _Merger(workspace, manifest.of(syllabus), files)
     merged = {name: merger.merge(name, content) for name, content in files.items()}
+    merger.providing.remember()
     # These two are written last, so an interrupted update can be rerun.
     for name in sorted(merged, key=lambda name: (name == MANIFEST, name == FROZEN)):
         merger.install(name, merged[name])
+    merger.providing.forget()
     merger.retire_wheels()
     return merger.result
 
@@ -98,7 +109,8 @@ def _demand_a_new_enough_gradkit(
     """The wheel is copied out, so that the command works for a release that is a zip too."""
     for name in filter(versions.is_newer, filter(_is_wheel, files)):
         write_atomic(wheel := workspace.root / STATE / "wheels" / name, files[name])
-        raise versions.TooOld(str(release), name, wheel)
+        refusal = versions.TooOld(str(release), name, wheel)
+        raise GradkitError(f"{refusal}{_KEEP_THE_LESSONS * (STOCK / OUTLINE).is_file()}")
 
 
 def _refuse_older(current: Manifest, new: Manifest) -> None:
@@ -122,7 +134,13 @@ class _Merger:
         self.old: Syllabus | None = None
         with suppress(GradkitError):
             self.old = None if workspace.notes() else workspace.syllabus
+        if self.old is None and (workspace.root / MANIFEST).exists():
+            self.result.notes.append(
+                "The workspace's earlier probes could not be read, so it now has this release's "
+                "alone. Your answers are kept. An update from an earlier release adds its units."
+            )
         self.checker = Checker(self.new)
+        self.providing = Providing(workspace, assignment, self.result.notes)
 
     def merge(self, name: str, new: bytes) -> bytes:
         path = self.workspace.root / name
@@ -158,18 +176,28 @@ class _Merger:
             if path.name not in self.files and any(map(_is_wheel, self.files)):
                 write_atomic(self.result.backup / path.name, path.read_bytes())
                 path.unlink()
+                self.result.notes.append(_RESTART)
 
     def _merge_code(self, file: str, text: str, new: str) -> str:
         # Whoever studies alone follows a syllabus that changes, so their first text is unknown.
-        is_known = self.old and self.workspace.manifest.terms["name"]
+        is_known = self.workspace.manifest.terms["name"] is not None
         olds = [self.old.skeleton.text(file)] if self.old and is_known else []
         provided = self.result.assignment.provided
-        slots = [
-            slot for name, slot in self.new.skeleton.stubs(file).items() if name not in provided
-        ]
+        slots = [s for name, s in self.new.skeleton.stubs(file).items() if name not in provided]
         fresh = {name: decode(data) for name, data in self.files.items() if _is_code(name)}
         work = Work({**fresh, **self.workspace.work().sources})
-        return best_upgrade(self.checker, work, file, upgrades(text, olds, new, slots))
+        upgrade = Upgrade(self.providing.taken_back(file, text), olds, new)
+        merged, held_back = best_upgrade(self.checker, work, file, upgrade, slots)
+        for slot in (slot for slot in slots if is_answered(upgrade.text, slot)):
+            name = slot.symbol
+            if name in held_back:
+                self.result.notes.append(
+                    f"Your {name} relies on given code that has changed, so it keeps the old code. "
+                    f"To start from the new, run: gradkit restore {name} --stub"
+                )
+            elif find_definition(merged, name) != find_definition(upgrade.text, name):
+                self.result.notes.append(f"The given part of {name} has changed. Check it again.")
+        return merged
 
     def _merge_notebook(self, name: str, old: bytes, new: bytes) -> bytes:
         fresh = read_notebook(new, f"The release's {name}")

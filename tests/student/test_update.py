@@ -24,7 +24,8 @@ LESSON = "01_arithmetic.ipynb"
 def make_release(folder, revision=2, provided=(), edit=("", "")):
     sources = {file: text.replace(*edit) for file, text in skeleton(*provided).items()}
     release = notebooks.make_workspace(folder, sources)
-    manifest = Assignment(STOCK, "ps1", revision, {"mul": 1, "div": 1}, provided).to_text()
+    asked = {name: 1 for name in ("mul", "div") if name not in provided}
+    manifest = Assignment(STOCK, "ps1", revision, asked, provided).to_text()
     (folder / MANIFEST).write_text(manifest, encoding="utf-8")
     given = {file: text.replace(*edit).encode() for file, text in skeleton().items()}
     (folder / FROZEN).write_bytes(archives.pack({**freeze(STOCK), **given}))
@@ -56,6 +57,41 @@ def test_an_answer_that_leans_on_its_own_forward_lines_is_kept_whole(workspace, 
     saving.save_cell(workspace, MUL, code.replace("g * b.data", "g * saved"))
     update(workspace, make_release(tmp_path / "release").root)
     assert checker.check(workspace.work(), [MUL]).passed
+
+
+def test_an_answer_that_leans_on_old_given_code_holds_back_no_other(workspace, tmp_path, checker):
+    update(workspace, make_release(tmp_path / "first", revision=1).root)
+    div = find_exercise("div")
+    saving.save_cell(workspace, MUL, RIGHT)
+    saving.save_cell(workspace, div, find_definition(skeleton("div")[div.file], "div"))
+    release = make_release(tmp_path / "second", edit=("Elementwise", "Amended")).root
+    for path in (release / div.file, release / FROZEN):
+        files = archives.unpack(path.read_bytes()) if path.name == FROZEN else {}
+        text = files.get(div.file) or path.read_bytes()
+        text = text.replace(b"y = a.data /", b"q = a.data /").replace(b"from_op(y,", b"from_op(q,")
+        path.write_bytes(archives.pack(files | {div.file: text}) if files else text)
+    done = update(workspace, release)
+    assert "Amended product" in workspace.text(MUL.file) and "Amended sum" in workspace.text(
+        MUL.file
+    )
+    assert checker.check(workspace.work(), [MUL, div]).passed
+    assert [note.split()[:4] for note in done.notes] == [
+        ["The", "given", "part", "of"],
+        ["Your", "div", "relies", "on"],
+    ]
+
+
+def test_a_provided_solution_is_taken_back_when_it_is_asked_for_again(workspace, tmp_path):
+    saving.save_cell(workspace, MUL, WRONG)
+    before = workspace.text(MUL.file)
+    for revision, provided in enumerate([("mul", "div"), ("mul", "div", "add"), ("add",)], 1):
+        release = make_release(tmp_path / str(revision), revision, provided).root
+        done = update(workspace, release)
+        assert (WRONG in workspace.text(MUL.file)) == ("mul" not in provided)
+    assert done.notes == ["No longer provided, and back as you had them: mul, div."]
+    assert find_definition(workspace.text(MUL.file), "div") == find_definition(before, "div")
+    saving.save_cell(workspace, MUL, RIGHT)
+    assert update(workspace, release).notes == [] and RIGHT in workspace.text(MUL.file)
 
 
 def test_what_a_provided_solution_replaces_goes_to_history(workspace, tmp_path, checker):

@@ -8,7 +8,7 @@ from grader.instructor.building.generate import public_key
 from grader.instructor.building.sources import Sources
 from grader.running.checker import Checker
 from grader.source.answers import find_definition, is_stub, with_definitions
-from grader.source.upgrading import upgrades
+from grader.source.upgrading import Upgrade
 from grader.source.work import Work
 from tests.support.syllabus import LESSON, OPS, UNIT, lesson, make_syllabus
 
@@ -109,4 +109,5 @@ def test_half_an_answer_is_work_that_is_saved_and_survives_an_update(sources):
     assert (check(sources, half).status, check(sources, half).score) == ("todo", 0)
     mine = with_definitions({}, {bend: half})[bend.file]
     amended = given.replace("|x|", "The sum |x|")
-    assert all(FORWARD in text for text in upgrades(mine, [given], amended, [bend]))
+    ways = Upgrade(mine, [given], amended).ways(bend)
+    assert "The sum" in ways[0][0].code and all(FORWARD in way[0].code for way in ways)

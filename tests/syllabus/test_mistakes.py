@@ -168,6 +168,7 @@ def test_build_refuses_it_and_writes_nothing(files, said, tmp_path):
             ops("3 * g", "2 * g"),
             '(solutions/ops/mine.py:12) fails its probe "plain" (units/strides/exercises.py:11)',
         ),
+        (ops("return 3 * g * x.data**2", "raise NotImplementedError"), "The solution of cube"),
         (toml(units=["01", "strides"]) | USES_UNBROADCAST, 'add "unbroadcast" to its needs'),
         (
             {"solutions/written_answers.md": "42"},

@@ -99,7 +99,10 @@ class _Reader:
             if not self.review:
                 self.review.append(_nothing_found(files))
             return
-        filled, notes = fill_stubs(sources, cells, self.syllabus.skeleton.slots)
+        slots = [
+            s for s in self.syllabus.skeleton.slots if s.symbol not in self.assignment.provided
+        ]
+        filled, notes = fill_stubs(sources, cells, slots)
         self.notes += notes
         self.submission.work = Work(
             {**self.syllabus.skeleton.sources, **filled}, self._checkpoint(files)

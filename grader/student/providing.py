@@ -1,0 +1,52 @@
+"""Provided solutions stand in a workspace only until an assignment asks for those exercises."""
+
+from ..course import Exercise
+from ..course.assignment import Assignment
+from ..files import read_text
+from ..source.answers import find_definition, read_answer, write_answer
+from . import history
+from .workspace import Workspace
+
+# The workspace's record of the answer that each provided solution replaced.
+_TOPIC = "provided"
+
+
+class Providing:
+    """One update's part in this. It adds to `notes` what the student should know."""
+
+    def __init__(self, workspace: Workspace, new: Assignment, notes: list[str]) -> None:
+        self.workspace, self.new, self.notes = workspace, new, notes
+        self.replaced = {k: v for k, v in workspace.recall(_TOPIC).items() if v is not None}
+        self.standing = {*self.replaced, *workspace.manifest.terms.get("provided", ())}
+        self.asked_again = [e for e in new.exercises() if e.id in self.standing]
+
+    def taken_back(self, file: str, text: str) -> str:
+        """The file with the student's own answers again, in place of provided solutions."""
+        exercises = [exercise for exercise in self.asked_again if exercise.file == file]
+        for exercise in exercises:
+            text = write_answer(text, exercise, self._own(exercise))
+        if exercises:
+            names = ", ".join(exercise.id for exercise in exercises)
+            self.notes.append(f"No longer provided, and back as you had them: {names}.")
+        return text
+
+    def remember(self) -> None:
+        """Call this before any file is written."""
+        for exercise in map(self.new.syllabus.exercise, self.new.provided):
+            path = self.workspace.root / exercise.file
+            if exercise.id not in self.standing:
+                own = read_answer(read_text(path), exercise) if path.exists() else ""
+                self.workspace.remember(_TOPIC, exercise, own or "")
+            elif exercise.id not in self.replaced:
+                self.workspace.remember(_TOPIC, exercise, self._own(exercise))
+
+    def forget(self) -> None:
+        """Call this once every file is written."""
+        for exercise in self.asked_again:
+            self.workspace.remember(_TOPIC, exercise, None)
+
+    def _own(self, exercise: Exercise) -> str:
+        """With no record, the latest answer in the history; with none, the stub."""
+        saved = [version.code for version in history.versions(self.workspace, exercise)]
+        own = self.replaced.get(exercise.id, "".join(saved[-1:]))
+        return own or find_definition(exercise.skeleton.text(exercise.file), exercise.symbol) or ""
