@@ -36,7 +36,6 @@ def build(
 
     sources = Sources.find()
     failures = [] if check else generate.try_solutions(sources)
-    cautions = list(generate.cautions(sources))
     stale = generate.build(sources, check, force)
     if not check:
         replaced.record(sources.outline, reviewed)
@@ -44,12 +43,13 @@ def build(
         print(f"{'drifted' if check else 'built'}: {name}")
     if not check and len(stale) > _MOST_LISTED:
         print(f"built: {len(stale)} files in autograd/, notebooks/ and reference/")
-    for caution in (*(generate.cautions(sources) if reviewed else cautions), *failures):
-        print(f"Warning: {caution}")
+    warnings = [*generate.cautions(sources), *failures]
+    for warning in warnings:
+        print(f"Warning: {warning}")
     if check and stale:
         print("Run `gradkit build`, and remove any file that it does not generate.")
         raise typer.Exit(1)
-    print("The generated files are up to date.")
+    print(f"The generated files are up to date{', but see the warnings' * bool(warnings)}.")
 
 
 @app.command(rich_help_panel=AUTHORS)

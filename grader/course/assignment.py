@@ -53,9 +53,12 @@ class Assignment:
         """The exercise with the points that it has here."""
         return replace(exercise, points=(self.points or {}).get(exercise.id, exercise.points))
 
+    @property
+    def terms(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "syllabus"}
+
     def to_text(self, number: int = FORMAT) -> str:
-        terms = {name: value for name, value in vars(self).items() if name != "syllabus"}
-        return json.dumps({"format": number} | terms, indent=2, ensure_ascii=False) + "\n"
+        return json.dumps({"format": number} | self.terms, indent=2, ensure_ascii=False) + "\n"
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from traceback import extract_tb
 from types import ModuleType
 from typing import Any
 from zlib import crc32
@@ -63,7 +64,7 @@ class AnswerKey:
             except Exception as error:
                 raise GradkitError(
                     f'The probe "{probe.label}" of {exercise.id} does not run on the solution. '
-                    f"{syllabus.blame(error, exercise, probe)}"
+                    f"{syllabus.blame(error, exercise, probe)}.{_in_solutions(error, solutions)}"
                 ) from error
         kept = {name: entry for name, entry in entries.items() if entry is not None}
         return AnswerKey(seed, json.loads(json.dumps(kept)))
@@ -97,6 +98,16 @@ def draw_for(exercise: Exercise, probe: Probe, seed: int, longest: int | None = 
 def _public(syllabus: Syllabus, unit: str) -> AnswerKey:
     path = syllabus.root / REFERENCE / f"{unit}.json"
     return AnswerKey.read(path) if path.exists() else AnswerKey()
+
+
+def _in_solutions(error: Exception, solutions: ModuleType) -> str:
+    root = Path(solutions.__path__[0])
+    frames = [f for f in extract_tb(error.__traceback__) if Path(f.filename).is_relative_to(root)]
+    if not frames:
+        return ""
+    file = Path(frames[-1].filename).relative_to(root).as_posix()
+    advice = " A data file must be named in syllabus.toml." * isinstance(error, FileNotFoundError)
+    return f" It was raised at solutions/{file}:{frames[-1].lineno}.{advice}"
 
 
 def _name(exercise: Exercise, probe: Probe) -> str:

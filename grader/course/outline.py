@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ _EXAMPLES = {
     "units": '["00", "01", "strides"]',
     "drop": '["clip"]',
     "data": '["data/points.csv"]',
+    "files": '{strides = ["data/points.csv"]}',
     "tracks": '{core = ["00-03"]}',
 }
 
@@ -40,6 +41,7 @@ class Outline:
         folders: for every unit, taught or not, where its files are. The first with a file wins.
         drop: the exercises and units that ship solved.
         data: patterns for the files of `solutions/` that ship besides the Python ones.
+        files: for some units, patterns for the files of `solutions/` that ship with them alone.
         frozen: gradkit made this folder, and all of it is public.
     """
 
@@ -50,6 +52,7 @@ class Outline:
     drop: list[str] = field(default_factory=list)
     data: list[str] = field(default_factory=list)
     tracks: dict[str, list[str]] = field(default_factory=dict)
+    files: dict[str, list[str]] = field(default_factory=dict)
     frozen: bool = False
 
     @staticmethod
@@ -58,9 +61,10 @@ class Outline:
         base = _base(root, settings["base"], built_on) if "base" in settings else None
         folders = _folders(root, base.folders if base else {})
         drop = [*(base.drop if base else ()), *settings.get("drop", ())]
-        order = list(_order(root, settings["units"], folders))
+        order = _order(root, settings["units"], folders)
         data, tracks = settings.get("data", []), settings.get("tracks", {})
-        return Outline(root, base, order, folders, drop, data, tracks, "frozen" in settings)
+        files = {_named(root, "files", k, folders): v for k, v in settings.get("files", {}).items()}
+        return Outline(root, base, order, folders, drop, data, tracks, files, "frozen" in settings)
 
     @property
     def layers(self) -> list[Outline]:
@@ -88,10 +92,10 @@ def match_unit(word: str, names: Iterable[str]) -> str | None:
     return next((n for s in spellings for n in names if s in (n, unit_id(n))), None)
 
 
-def guess(word: str, choices: Iterable[str]) -> str:
+def guess(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
     from difflib import get_close_matches
 
-    close = get_close_matches(word, list(choices), n=1)
+    close = get_close_matches(word, list(choices), n=1, cutoff=cutoff)
     return f" Did you mean '{close[0]}'?" if close else ""
 
 
@@ -127,7 +131,7 @@ def _settings(root: Path) -> dict[str, Any]:
 
 
 def _fits(name: str, value: object) -> bool:
-    if name == "tracks":
+    if name in ("tracks", "files"):
         return isinstance(value, dict) and all(_fits("units", units) for units in value.values())
     if name in ("units", "drop", "data"):
         texts = isinstance(value, list) and all(isinstance(v, str) and v for v in value)
@@ -169,12 +173,15 @@ def _folders(root: Path, inherited: dict[str, list[Path]]) -> dict[str, list[Pat
     return folders
 
 
-def _order(root: Path, words: list[str], folders: dict[str, list[Path]]) -> Iterator[str]:
-    names = [match_unit(word, folders) for word in words]
-    for i, (word, name) in enumerate(zip(words, names, strict=True)):
-        if name is None:
-            advice = guess(word, folders) or f" Make units/{word}/, or take it out of the list."
-            raise _error(root, f"there is no unit '{word}'.{advice}", "units", f'"{word}"')
-        if name in names[:i]:
-            raise _error(root, f"unit '{word}' is listed twice. Keep one.", "units", f'"{word}"')
-        yield name
+def _named(root: Path, setting: str, word: str, folders: dict[str, list[Path]]) -> str:
+    if name := match_unit(word, folders):
+        return name
+    advice = guess(word, folders) or f" Make units/{word}/, or take it out."
+    raise _error(root, f"there is no unit '{word}'.{advice}", setting, word)
+
+
+def _order(root: Path, words: list[str], folders: dict[str, list[Path]]) -> list[str]:
+    names = [_named(root, "units", word, folders) for word in words]
+    for word in (word for i, word in enumerate(words) if names[i] in names[:i]):
+        raise _error(root, f"unit '{word}' is listed twice. Keep one.", "units", f'"{word}"')
+    return names

@@ -52,9 +52,14 @@ class Probe:
     # It runs the student's code. A kind that does not is a `Checkpoint`.
     runs_code: ClassVar[bool] = True
 
+    def arguments(self, draw: Draw) -> Call:
+        if not isinstance(call := self.draw(draw), Call):
+            raise TypeError("a probe must draw a call, as in: lambda r: call(r.tensor(3))")
+        return call
+
     def case(self, target: Target, draw: Draw) -> Case:
         """Inputs and truth. `target` is in the solutions if this is keyed, else in the skeleton."""
-        return Case(target, self.draw(draw))
+        return Case(target, self.arguments(draw))
 
     def observe(self, target: Target, call: Call, upstreams: list[Array]) -> Any:
         """What the student's code does, as plain values. This alone runs in the worker."""
@@ -86,8 +91,10 @@ class RuleProbe(Probe):
         return judge_rule(case, seen)
 
     def key_entry(self, given: Target, solved: Target, draw: Draw, clone: Path | None) -> Any:
+        call = self.arguments(draw.copy())
+        solved.value(call)  # A mistake that both have is found at the solution's own line.
         try:
-            given.value(self.draw(draw.copy()))
+            given.value(call)
         except NotImplementedError:
             return self.case(solved, draw).entry(with_forward=True)
         return super().key_entry(given, solved, draw, clone)
@@ -106,7 +113,7 @@ class Gradient(RuleProbe):
     def case(self, target: Target, draw: Draw) -> Case:
         for _ in range(30):
             try:
-                return smooth_case(target, self.draw(draw), draw)
+                return smooth_case(target, self.arguments(draw), draw)
             except NearKink:
                 continue
         raise NearKink("every draw is on a kink or not finite: draw others, or use Kink or Extreme")
@@ -122,7 +129,7 @@ class Kink(RuleProbe):
     shrinks: ClassVar[bool] = True
 
     def case(self, target: Target, draw: Draw) -> Case:
-        return kink_case(target, self.draw(draw), draw)
+        return kink_case(target, self.arguments(draw), draw)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,7 +142,7 @@ class Extreme(RuleProbe):
     keyed: ClassVar[bool] = True
 
     def case(self, target: Target, draw: Draw) -> Case:
-        return solved_case(target, self.draw(draw), draw)
+        return solved_case(target, self.arguments(draw), draw)
 
     def judge(self, case: Case, seen: Any) -> Failure | None:
         return judge_rule(case, seen, self.rtol, self.atol)
@@ -155,7 +162,7 @@ class Reference(Probe):
     keyed: ClassVar[bool] = True
 
     def case(self, target: Target, draw: Draw) -> Case:
-        call = self.draw(draw)
+        call = self.arguments(draw)
         return Case(target, call, expected=self.observe(target, call, []))
 
     def judge(self, case: Case, seen: Any) -> Failure | None:

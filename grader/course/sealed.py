@@ -94,15 +94,15 @@ class Sealed:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The syllabus travels as its archive, so another machine needs none of this disk."""
-        manifest = self.assignment.to_text().encode()
-        return _unpickle, (self._frozen(), manifest, self.key, self.provided, self.given)
+        terms = self.assignment.terms
+        return _unpickle, (self._frozen(), terms, self.key, self.provided, self.given)
 
     def _frozen(self) -> bytes:
         return archives.pack(freeze(self.assignment.syllabus))
 
 
-def _unpickle(frozen: bytes, manifest: bytes, *rest: Any) -> Sealed:
-    return Sealed(Manifest.read(manifest, _ADVICE).of(thaw(frozen)), *rest)
+def _unpickle(frozen: bytes, terms: dict[str, Any], *rest: Any) -> Sealed:
+    return Sealed(Assignment(thaw(frozen), **terms), *rest)
 
 
 def _part(name: str, part: dict[str, Any]) -> str:

@@ -197,6 +197,8 @@ class Syllabus:
     def _unknown(self, what: str, name: str) -> GradkitError:
         if name in self.dropped:
             return GradkitError(f"'{name}' is given in this course, so it is no exercise.")
+        if match_unit(name, self.outline.folders) and not match_unit(name, self.outline.order):
+            return GradkitError(f"Unit '{name}' is not among the `units` of this syllabus.")
         nearest = self._nearest(name)
         advice = f" Did you mean '{nearest}'?" if nearest else ""
         return GradkitError(

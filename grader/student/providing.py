@@ -1,6 +1,6 @@
-"""Provided solutions stand in a workspace only until an assignment asks for those exercises."""
+"""Provided and dropped solutions stand in a workspace only until an assignment asks for them."""
 
-from ..course import Exercise
+from ..course import Exercise, Syllabus
 from ..course.assignment import Assignment
 from ..files import read_text
 from ..source.answers import find_definition, read_answer, write_answer
@@ -14,10 +14,13 @@ _TOPIC = "provided"
 class Providing:
     """One update's part in this. It adds to `notes` what the student should know."""
 
-    def __init__(self, workspace: Workspace, new: Assignment, notes: list[str]) -> None:
+    def __init__(
+        self, workspace: Workspace, old: Syllabus | None, new: Assignment, notes: list[str]
+    ) -> None:
         self.workspace, self.new, self.notes = workspace, new, notes
         self.replaced = {k: v for k, v in workspace.recall(_TOPIC).items() if v is not None}
-        self.standing = {*self.replaced, *workspace.manifest.terms.get("provided", ())}
+        provided = workspace.manifest.terms.get("provided", ())
+        self.standing = {*self.replaced, *provided, *(old.dropped if old else ())}
         self.asked_again = [e for e in new.exercises() if e.id in self.standing]
 
     def taken_back(self, file: str, text: str) -> str:
@@ -32,12 +35,13 @@ class Providing:
 
     def remember(self) -> None:
         """Call this before any file is written."""
-        for exercise in map(self.new.syllabus.exercise, self.new.provided):
+        syllabus = self.new.syllabus
+        for exercise in map(syllabus.slot, [*self.new.provided, *syllabus.dropped]):
             path = self.workspace.root / exercise.file
             if exercise.id not in self.standing:
                 own = read_answer(read_text(path), exercise) if path.exists() else ""
                 self.workspace.remember(_TOPIC, exercise, own or "")
-            elif exercise.id not in self.replaced:
+            elif exercise.id not in self.replaced and exercise.id not in syllabus.dropped:
                 self.workspace.remember(_TOPIC, exercise, self._own(exercise))
 
     def forget(self) -> None:

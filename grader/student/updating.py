@@ -140,7 +140,7 @@ class _Merger:
                 "alone. Your answers are kept. An update from an earlier release adds its units."
             )
         self.checker = Checker(self.new)
-        self.providing = Providing(workspace, assignment, self.result.notes)
+        self.providing = Providing(workspace, self.old, assignment, self.result.notes)
 
     def merge(self, name: str, new: bytes) -> bytes:
         path = self.workspace.root / name

@@ -61,10 +61,10 @@ def test_two_assignments_with_an_amendment_a_regrade_and_a_canvas_export(reposit
     assert "The product" in (one / MUL.file).read_text(encoding="utf-8")
     hand_in("ps1")
     grade("ps1")
-    first = {"101": (6, "graded"), "102": (5.5, "graded"), "103": (0, "missing")}
+    first = {"101": (6, "graded"), "102": (5.5, "review"), "103": (0, "missing")}
     assert read_grades(tmp_path / "ps1-graded") == first
 
-    # A regrade, which later runs keep.
+    # The second student's `mul` fails and was amended, so it is reviewed. Later runs keep that.
     decisions = "student,exercise,score,reason\n102,mul,0.75,Met in office hours\n"
     (tmp_path / "adjustments.csv").write_text(decisions, encoding="utf-8")
     assert "mul" in grade("ps1", "--adjustments", "adjustments.csv", "--student", "102")

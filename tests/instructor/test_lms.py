@@ -109,7 +109,7 @@ def test_a_bonus_is_capped_for_moodle_which_would_skip_it(export):
         (empty(CANVAS).replace('"Lee, Ann"', "Lee, Ann"), "PS 1", "line 4: it has 9 cells"),
         (empty(CANVAS).replace(",1", ",9"), "PS 1", "No graded student"),
         (empty(MOODLE), "Grade", "the columns Student and ID"),
-        (zipped({"xl/workbook.xml": ""}), "PS 1", "Save it as CSV"),
+        pytest.param(zipped({"xl/workbook.xml": ""}), "PS 1", "Save it as CSV", id="xlsx"),
     ],
 )
 def test_a_doubtful_template_is_refused_with_the_cause(template, column, cause, export, tmp_path):

@@ -156,7 +156,8 @@ def test_a_unit_of_format_1_needs_only_its_import_lines_changed(tmp_path):
     text = old.replace("from .. import", "from grader.course import").replace(
         "from ..", "from grader.course."
     )
-    make_syllabus(tmp_path, {"units/10_layers/exercises.py": text}, units=STOCK.outline.order[:11])
+    units = [*STOCK.outline.order[:11], "strides"]
+    make_syllabus(tmp_path, {"units/10_layers/exercises.py": text}, units=units)
     assert "Warning" not in inside(tmp_path, "build")
     edit(tmp_path / "units/10_layers/exercises.py", "from grader.course import", "from .. import")
     with pytest.raises(GradkitError, match=r"10_layers/exercises\.py:\d+: .*`grader\.course`"):

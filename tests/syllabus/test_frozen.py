@@ -53,6 +53,8 @@ def zebra_fn(n):
     return TWO * n
     ### END SOLUTION
 """,
+    "solutions/zebra_plots.py": "def draw():\n    return 1\n",
+    "solutions/data/zebra.csv": "3,4",
     "solutions/zebra_tools.py": "TWO = 2\n",
     "units/zebras/exercises.py": EXERCISES.replace('"cube"', '"zebra_op"')
     .replace('"strides_of",\n    FILE', '"zebra_fn",\n    "autograd/zebra.py"')
@@ -63,7 +65,9 @@ def zebra_fn(n):
 }
 EXTRAS = {
     LESSON: lesson(
-        "cube", "strides_of", text="![](layout.png)\n\n" + fence("%%demo cube\nag.cube(2.0)")
+        "cube",
+        "strides_of",
+        text="![](layout.png) in {{unit zebras}}\n\n" + fence("%%demo cube\nag.cube(2.0)"),
     ),
     "units/strides/layout.png": b"a picture",
     "units/strides/answers.md": "okapi",
@@ -80,8 +84,10 @@ def released_once(tmp_path_factory):
     """`mine` and `course`, with ps1 of the unit strides. Gives what `release` printed too."""
     optional("nbgrader")
     root = tmp_path_factory.mktemp("frozen")
-    units = ["00", "strides", "zebras"]
+    units = ["strides", "00", "zebras"]
     make_syllabus(root / "mine", LATER | EXTRAS, units=units, data=["data/*.csv"])
+    with open(root / "mine/syllabus.toml", "a", encoding="utf-8") as file:
+        file.write('[files]\nzebras = ["data/zebra.csv", "zebra_plots.py"]\n')
     return root, inside(root / "mine", "release", "ps1", "--units", "strides", *TERMS)
 
 
@@ -121,6 +127,7 @@ def test_it_holds_what_is_listed_and_nothing_of_other_units(released_once):
     assert holding(root / "course", "zebra") == holding(root / "course", "okapi") == []
     assert holding(copy, STOCK.exercise("square").hints.nudge[:30].lower()) == []
     assert "name them: solutions/fast.c, solutions/written_answers.md." in said
+    assert "so they ship: solutions/data/points.csv." in said
     assert (copy / "autograd/data/points.csv").read_bytes() == b"1,2"
     assert (copy / "figures/strides/layout.png").read_bytes() == b"a picture"
 
@@ -147,6 +154,7 @@ def test_the_next_release_adds_exercises_and_the_earlier_unit_goes_on_working(ro
     assert holding(root / "course/release/ps2", "strides_of") == []
     ann = root / "in/ann"
     inside(ann, "update", root / "course/release/ps2")
+    assert (ann / "autograd/data/zebra.csv").exists() and (ann / "autograd/zebra_plots.py").exists()
     assert "updated" not in inside(ann, "update", root / "course/release/ps2")
     assert re.findall(r"zebras  (\w+)", inside(ann, "list")) == ["zebra_op", "zebra_fn"]
     assert "Next: zebra_op" in inside(ann, "status")
@@ -155,6 +163,20 @@ def test_the_next_release_adds_exercises_and_the_earlier_unit_goes_on_working(ro
     assert "A nudge on strides" in inside(ann, "hint", "strides_of")
     inside(ann, "update", root / "course/release/ps1")
     assert own_check(root) == 1 and "zebra_op" in inside(ann, "list", "zebras")
+
+
+def test_an_exercise_that_is_dropped_mid_week_is_solved_for_everyone_and_can_return(root):
+    ann, outline = root / "in/ann", root / "mine/syllabus.toml"
+    edit(outline, "data =", 'drop = ["cube"]\ndata =')
+    assert "No longer asked for: cube." in inside(
+        root / "mine", "release", "ps1", "--amend", *TERMS
+    )
+    inside(ann, "update", root / "course/release/ps1")
+    assert "np.abs" not in Workspace(ann).text("autograd/ops/mine.py") and mark(root) == 0
+    edit(outline, '["cube"]', "[]")
+    assert "Now asked for: cube." in inside(root / "mine", "release", "ps1", "--amend", *TERMS)
+    inside(ann, "update", root / "course/release/ps1")
+    assert "np.abs" in Workspace(ann).text("autograd/ops/mine.py") and mark(root) == 1
 
 
 def test_a_set_of_probes_in_gradkit_is_frozen_too(tmp_path):
@@ -284,8 +306,21 @@ def test_the_same_command_finishes_an_amendment_that_was_killed(root):
         return inside(root / "mine", "release", "ps1", "--amend", "--points", "10", *TERMS)
 
     assert killed_at(3, amend) and not (root / "course/source/ps1").exists()
-    assert "Released ps1, revision 2" in amend()
+    assert re.search("(?s)Released ps1, revision 2.*Points changed: cube.*Students run", amend())
     assert snapshot(root / "course/source/ps1") == snapshot(root / "course/release/ps1")
     with gradebook(root / "course") as book:
         assert book.find_assignment("ps1").max_score == 10
     assert mark(root) == 5
+
+
+def test_a_dropped_solution_does_not_stay_as_the_answer_of_one_who_joined_meanwhile(root):
+    release, bob, outline = root / "course/release/ps1", root / "bob", root / "mine/syllabus.toml"
+    edit(outline, "data =", 'drop = ["cube"]\ndata =')
+    inside(root / "mine", "release", "ps1", "--amend", *TERMS)
+    shutil.copytree(release, bob)
+    inside(bob, "update", release)
+    assert 'NotImplementedError("cube' not in Workspace(bob).text("autograd/ops/mine.py")
+    edit(outline, '["cube"]', "[]")
+    inside(root / "mine", "release", "ps1", "--amend", *TERMS)
+    inside(bob, "update", release)
+    assert 'NotImplementedError("cube' in Workspace(bob).text("autograd/ops/mine.py")

@@ -119,7 +119,10 @@ MISTAKES = {
         probe('Gradient("b", lambda r: next(iter([])))'),
         "py:12: StopIteration",
     ),
-    "a draw with no call": (probe('Gradient("b", lambda r: r.tensor(3))'), "py:12: "),
+    "a draw with no call": (
+        probe('Gradient("b", lambda r: r.tensor(3))'),
+        "py:12: .*must draw a call",
+    ),
     "a draw that does not fit": (
         probe('Gradient("b", lambda r: call(r.tensor(3), 2))'),
         "py:12: TypeError",
@@ -143,7 +146,21 @@ MISTAKES = {
     ),
     "a mistyped marker": (ops("### END SOLUTION", "## END SOLUTION"), r"mine\.py:15: write `###"),
     "a typo in a solution": (ops("3 * g", "3 * * g"), r"mine\.py:14: Python cannot read"),
-    "an absolute import": (ops("..engine", "framework.engine"), r"mine\.py:5: .*must be relative"),
+    "an absolute import": (ops("..engine", "autograd.engines"), r"mine\.py:5: .*must be relative"),
+    "a mistyped import": (ops("..engine", "..engin"), r"mine\.py:5: .*'solutions\.engin'\.$"),
+    "a forward pass that raises": (ops("x.data**3", "np.maen(x)"), r"at solutions/ops/mine\.py:17"),
+    "data that is not declared": (
+        ops("x.data**3", "np.load(__file__ + '.npy')"),
+        "A data file must be named",
+    ),
+    "a lost marker": (ops("        ### END SOLUTION\n", ""), r"mine\.py:13: .* has no partner"),
+    "a mistyped magic": ({LESSON: lesson(*BOTH, text=fence("%%dmeo"))}, "md:16: .*mean 'demo'"),
+    "a stale target": ({LESSON: lesson(*BOTH, text=fence('status("old")'))}, "md:16: There is no"),
+    "an open question": (
+        {LESSON: lesson(*BOTH, text='<!-- #region question="a" -->')},
+        "md:15: a `<",
+    ),
+    "a space in an image": ({LESSON: lesson(*BOTH, text="![](my plot.png)")}, "md:15: .*%20"),
     "no cell": ({LESSON: lesson("cube")}, r"lesson\.md:1: .*`%%exercise strides_of`"),
     "a cell twice": ({LESSON: lesson("cube", *BOTH)}, r"lesson\.md:8: .*more than once"),
     "another's cell": ({LESSON: lesson("mul", *BOTH)}, r"lesson\.md:8: this cell should be"),
@@ -169,6 +186,8 @@ def test_build_refuses_it_and_writes_nothing(files, said, tmp_path):
             '(solutions/ops/mine.py:12) fails its probe "plain" (units/strides/exercises.py:11)',
         ),
         (ops("return 3 * g * x.data**2", "raise NotImplementedError"), "The solution of cube"),
+        ({"units/1_arithmetic/lesson.md": "Mine."}, "units/1_arithmetic is not used"),
+        (toml(units=["00"]) | {"units/00/lessons.md": "Mine."}, "units/00 replaces no lesson"),
         (toml(units=["01", "strides"]) | USES_UNBROADCAST, 'add "unbroadcast" to its needs'),
         (
             {"solutions/written_answers.md": "42"},

@@ -14,8 +14,10 @@ Texts = Mapping[str, str]
 _TOP, _OPS = f"{PACKAGE}/__init__.py", f"{PACKAGE}/ops/__init__.py"
 
 
-def without(texts: Texts, exercises: Collection[tuple[str, str]], stock: Texts) -> dict[str, str]:
-    """The framework with no trace of these exercises, each given as its file and symbol.
+def without(
+    texts: Texts, exercises: Collection[tuple[str, str]], files: Collection[str], stock: Texts
+) -> dict[str, str]:
+    """The framework with no trace of these files, and these exercises, each a file and a symbol.
 
     A file of the lecturer's goes too, if it has no other exercise and nothing left imports it.
     """
@@ -28,6 +30,8 @@ def without(texts: Texts, exercises: Collection[tuple[str, str]], stock: Texts) 
         left[file] = _cut(left[file], name)
         gone.add((file, name))
     idle = [file for file, _ in gone]
+    for file in left.keys() & set(files):
+        idle += _imported(file, left.pop(file))
     for file in idle:
         is_used = any(file in _imported(f, t) for f, t in left.items() if not _is_init(f))
         if file in left and file not in stock and not is_used and not regions(left[file]):

@@ -12,14 +12,14 @@ import numpy as np
 from ...course import Call, Unit, Wrt
 from ...course.freezing import NOTEBOOKS
 from ...course.key import PUBLIC_SEED, REFERENCE, AnswerKey
-from ...course.outline import OUTLINE
+from ...course.outline import EXERCISES, OUTLINE, Outline
 from ...errors import GradkitError
 from ...files import decode as decode_text
 from ...files import read_text, under, write_atomic
 from ...judging.codec import decode
 from ...source.work import PACKAGE
 from . import replaced
-from .lessons import Lesson
+from .lessons import LESSON, Lesson
 from .notebooks import make_notebook
 from .sources import Sources
 from .trying import failing_solutions, undeclared_needs
@@ -110,6 +110,7 @@ def cautions(sources: Sources) -> Iterator[str]:
             f"Changed in the base since you replaced it: {name}. Compare yours with {theirs}. "
             "This is repeated until you edit yours, or run `gradkit build --reviewed`."
         )
+    yield from _unused(sources.outline)
     syllabus = sources.syllabus
     for lesson in (Lesson(syllabus, u) for u in syllabus.units() if u.name in sources.units):
         for demo, e in lesson.demanded():
@@ -121,6 +122,16 @@ def cautions(sources: Sources) -> Iterator[str]:
                     "not taught before. Move that unit, or drop the exercise."
                 )
                 break
+
+
+def _unused(outline: Outline) -> Iterator[str]:
+    """A mistyped name would leave the stock lesson in place, with nothing to show it."""
+    for name, (own, *others) in outline.folders.items():
+        if outline.base and own.parents[1] == outline.root:
+            if name not in outline.order:
+                yield f"{outline.place(own)} is not used, since `units` does not list it."
+            elif others and not any((own / file).exists() for file in (LESSON, EXERCISES)):
+                yield f"{outline.place(own)} replaces no lesson: it has no {LESSON} or {EXERCISES}."
 
 
 def _read_record(root: Path) -> set[tuple[str, str]]:

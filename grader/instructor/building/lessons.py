@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote, urlsplit
 
 from ...course import Exercise, Syllabus, Unit
 from ...course.model import unit_id
-from ...course.outline import match_unit
+from ...course.outline import guess, match_unit
 from ...errors import GradkitError, require
 from ...files import line_of, read_text
 from .skeleton import definition
@@ -17,6 +18,7 @@ from .skeleton import definition
 LESSON = "lesson.md"
 FIGURES = "figures"
 
+_MAGICS = ("setup", "exercise", "demo")
 _PASSAGE = re.compile(r"(?s)\{\{(earlier|later) (\S+?)\}\}(.*?)(?:\{\{else\}\}(.*?))?\{\{end\}\}")
 _LEFT_OVER = re.compile(r"\{\{(?:(?:earlier|later|source|[Uu]nit)\b[^{}]*|else|end)\}\}")
 
@@ -76,6 +78,22 @@ class Lesson:
             for target in demo.replace(",", " ").split()[1:]:
                 yield from ((demo, exercise) for exercise in self._named(target, demo))
 
+    def check_names(self) -> None:
+        """A mistyped magic, target or region would reach students as a cell that does not work."""
+        for magic in set(re.findall(r"(?m)^%%?(\w+)", self.text)) - set(_MAGICS):
+            if advice := guess(magic, _MAGICS, cutoff=0.75):
+                raise self.error(f"there is no magic called '{magic}'.{advice}", f"%{magic}")
+        for call in re.finditer(
+            r"""(?m)^(?:status|check|hint|score)\(["']([^"']+)["']""", self.text
+        ):
+            self._named(call[1], call[0])
+        list(self.demanded())
+        marks = list(re.finditer(r"(?m)^<!-- *#(end)?region\b.*", self.text))
+        for mark, after in zip_longest(marks[::2], marks[1::2]):
+            if mark[1] or not (after and after[1]):
+                problem = "a `<!-- #region … -->` and an `<!-- #endregion -->` go together."
+                raise self.error(problem, self.text[mark.start() :])
+
     def is_earlier(self, unit: str) -> bool:
         return self._distance(unit) in range(-999, 0)
 
@@ -108,8 +126,15 @@ class Lesson:
     def _mention(self, match: re.Match[str]) -> str:
         unit = self._unit(match)
         near = {-1: "the previous unit", 1: "the next unit", None: f"gradkit's unit {unit}"}
-        words = near.get(self._distance(unit), f"unit {unit}")
+        words = near.get(distance := self._distance(unit), f"unit {unit}")
+        if self._is_secret(unit) and distance != 1 and not self.is_earlier(unit):
+            words = "a later unit" if distance else "another unit"
         return words[0].upper() + words[1:] if match[1] == "Unit" else words
+
+    def _is_secret(self, unit: str) -> bool:
+        """A lecturer's own unit is not named before it is taught."""
+        stock = self.syllabus.outline.layers[0].folders
+        return unit != self.unit.id and not match_unit(unit, stock)
 
     def _listing(self, match: re.Match[str], skeleton: Mapping[str, str]) -> str:
         try:
@@ -127,6 +152,10 @@ class Lesson:
         for block in require("markdown_it", "instructor").MarkdownIt().parse(markdown):
             for token in (block, *(block.children or ())):
                 links = [token.attrs["src"]] if token.type == "image" else []
+                if token.type == "text" and (
+                    odd := re.search(r"!\[[^\]]*\]\(.*?\)", token.content)
+                ):
+                    raise self.error("write each space in an image's name as %20.", odd[0])
                 if token.type.startswith("html"):
                     links = re.findall(
                         r"""(?i)<img\b[^>]*?\bsrc=["']?([^"'>]+?)["'>]""", token.content

@@ -31,6 +31,7 @@ _METADATA = {
 
 def make_notebook(lesson: Lesson, skeleton: Mapping[str, str]) -> dict[str, bytes]:
     """The notebook and its images. `skeleton` holds the text of each file of `autograd/`."""
+    lesson.check_names()
     written = _read(lesson)
     cells = [cell for source in written for cell in _expand(lesson, source, skeleton)]
     _require_each_cell_once(lesson, cells)
@@ -66,7 +67,8 @@ def _expand(lesson: Lesson, cell: Any, skeleton: Mapping[str, str]) -> Iterator[
     elif source.startswith("%%exercise"):
         asked = next((e for e in written if source.split() == ["%%exercise", e.id]), None)
         if asked is None:
-            problem = "this cell should be just `%%exercise` and one of the unit's exercises."
+            names = ", ".join(exercise.id for exercise in written)
+            problem = f"this cell should be just `%%exercise` and one of: {names}."
             raise lesson.error(problem, source)
         if asked in lesson.unit.exercises:
             yield from _exercise_cells(asked, skeleton)

@@ -10,7 +10,7 @@ from textwrap import dedent
 from ...errors import GradkitError
 
 BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"
-_NEAR_MISS = re.compile(r"(?i)#+[\s_-]*(BEGIN|END)[\s_-]*SOLUTION")
+_NEAR_MISS = re.compile(r"(?i:#+[\s_-]*(BEGIN|END)[\s_-]*SOL)|### *(BEGIN|END)\b")
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,8 @@ def _marks(lines: list[str], file: str) -> list[tuple[int, str]]:
     marks = [(n, line.strip()) for n, line in enumerate(lines) if line.strip() in (BEGIN, END)]
     for i, (number, mark) in enumerate(marks):
         if mark != (BEGIN, END)[i % 2] or (mark == BEGIN and i + 1 == len(marks)):
-            raise GradkitError(f"{file}:{number + 1}: this `{mark}` has no partner. Add one.")
+            alone, kind = marks[i - 1] if i % 2 else (number, mark)
+            raise GradkitError(f"{file}:{alone + 1}: this `{kind}` has no partner. Add one.")
     return marks
 
 

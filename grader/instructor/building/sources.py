@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import traceback
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
@@ -92,7 +93,9 @@ class Sources:
                 )
         if not self.outline.base:
             return texts
-        return with_exports(without(texts, own - asked.keys(), stock), stock, self.place)
+        withheld = self.elsewhere - stock.keys() - {file for file, _ in asked}
+        left = without(texts, own - asked.keys(), withheld, stock)
+        return with_exports(left, stock, self.place)
 
     def skeleton_sources(self, solved: Collection[str] = ()) -> dict[str, str]:
         """The skeleton's text, with the dropped exercises and those in `solved` answered."""
@@ -104,16 +107,29 @@ class Sources:
         }
 
     @cached_property
+    def declared(self) -> list[tuple[str, str | None]]:
+        """Each file that a `syllabus.toml` names, with its unit; None if it is for them all."""
+        found = []
+        for layer in self.outline.layers:
+            for unit, patterns in ({None: layer.data} | layer.files).items():
+                for pattern in patterns:
+                    name = f"{PACKAGE}/{pattern.removeprefix(f'{SOLUTIONS}/')}"
+                    if not (matches := [file for file in self.paths if _fits(file, name)]):
+                        problem = f"no file in {SOLUTIONS}/ fits '{pattern}'. Mend or remove it."
+                        raise layer.error(problem, pattern)
+                    found += [(file, unit if layer.base else None) for file in matches]
+        return found
+
+    @cached_property
+    def elsewhere(self) -> set[str]:
+        """The files that belong only to units which are not here."""
+        homes = [(file, unit) for file, unit in self.declared if unit]
+        return {file for file, _ in homes} - {file for file, unit in homes if unit in self.units}
+
+    @cached_property
     def data(self) -> dict[str, bytes]:
         """The files that are not Python, and that a `syllabus.toml` declares."""
-        declared = set()
-        for layer in self.outline.layers:
-            for pattern in layer.data:
-                name = f"{PACKAGE}/{pattern.removeprefix(f'{SOLUTIONS}/')}"
-                if not (matches := {f for f in self.paths if _fits(f, name)}):
-                    problem = f"no file in {SOLUTIONS}/ fits '{pattern}'. Mend it, or take it out."
-                    raise layer.error(problem, "data", pattern)
-                declared |= matches
+        declared = {file for file, _ in self.declared} - self.elsewhere
         files = {f: self.paths[f].read_bytes() for f in sorted(declared) if not f.endswith(".py")}
         for file, content in files.items():
             if b"BEGIN SOLUTION" in content:
@@ -134,7 +150,14 @@ class Sources:
         return any(self.paths[file] != path for file, path in _files(self.clone).items())
 
     def left_out(self) -> list[str]:
-        return [self.place(f) for f in self.paths if not f.endswith(".py") and f not in self.data]
+        declared = {file for file, _ in self.declared}
+        return [self.place(f) for f in self.paths if not f.endswith(".py") and f not in declared]
+
+    def for_every_release(self) -> list[str]:
+        """The lecturer's files that are tied to no unit, by an exercise, an import or `files`."""
+        bare = Sources(self.syllabus, ())
+        own = (bare.marked.keys() | bare.data.keys()) - _files(self.clone).keys()
+        return [self.place(file) for file in sorted(own & self.paths.keys())]
 
     def package_files(self, texts: dict[str, str]) -> dict[str, bytes]:
         return {file: text.encode() for file, text in texts.items()} | self.data
@@ -184,8 +207,11 @@ class Sources:
             inside = [f for f in frames if Path(f.filename).is_relative_to(folder)]
             file = Path(inside[-1].filename).relative_to(folder).as_posix() if inside else PACKAGE
             place = self.place(file, inside[-1].lineno if inside else None)
-            advice = " Its imports must be relative." * isinstance(error, ModuleNotFoundError)
-            raise GradkitError(f"{problem} {place}: {told(error)}.{advice}") from error
+            missing = error.name or "" if isinstance(error, ModuleNotFoundError) else ""
+            is_absolute = missing.partition(".")[0] in (PACKAGE, SOLUTIONS)
+            advice = " Its imports must be relative, as in `from ..engine import`." * is_absolute
+            reason = re.sub(r"_gradkit_framework_\d+", SOLUTIONS, told(error))
+            raise GradkitError(f"{problem} {place}: {reason}.{advice}") from error
 
 
 def _files(root: Path) -> dict[str, Path]:

@@ -53,7 +53,7 @@ def finish(course: Path, name: str) -> bool:
     with _explained(course, "The release is unfinished until you run this again"):
         if (unfinished / "keys" / MANIFEST).exists():
             manifest = Manifest.read(unfinished / "keys" / MANIFEST, "Restore a backup.")
-            archive = keys / "revisions" / str(manifest.terms["revision"] - 1)
+            archive = archive_of(course, name, manifest.terms["revision"] - 1)
             for step in COPIES:
                 _swap(unfinished / step, course / step / name, archive / step)
             keys.mkdir(exist_ok=True)
@@ -61,6 +61,10 @@ def finish(course: Path, name: str) -> bool:
                 os.replace(path, keys / path.name)
         shutil.rmtree(unfinished)
     return True
+
+
+def archive_of(course: Path, name: str, revision: int) -> Path:
+    return Sealed.folder(course, name) / "revisions" / str(revision)
 
 
 def _swap(new: Path, home: Path, archive: Path) -> None:

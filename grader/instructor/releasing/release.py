@@ -2,13 +2,15 @@
 
 import secrets
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...course.assignment import FROZEN, Assignment
+from ...course.assignment import FROZEN, MANIFEST, Assignment, Manifest
 from ...course.key import AnswerKey
 from ...course.sealed import Sealed
 from ...errors import GradkitError
+from ...versions import WHEEL
 from ..building.generate import cautions
 from ..building.lessons import Lesson
 from ..building.skeleton import definition
@@ -56,13 +58,15 @@ def release(
     sources = Sources(sources.syllabus, _carried(sources, options))
     for caution in cautions(sources):
         say(caution)
+    if shared := sources.for_every_release():
+        say(f"These files of yours belong to no unit, so they ship: {', '.join(shared)}.")
 
     say("Building the student's copy.")
     revision = before.assignment.revision + 1 if before else 1
     handout = make_handout(sources, name, revision, options)
     record = Record(replace(options, due=handout.assignment.due), sorted(handout.files))
     if resumed and before and _is_the_same(handout, before, course):
-        return Released(before.assignment, handout.total, None)
+        return Released(before.assignment, handout.total, _archived(course, before))
     handout = replace(handout, files=additions | handout.files)
 
     say("Proving that the solutions earn every mark, the stubs none, and that nothing leaks.")
@@ -102,6 +106,16 @@ def _is_the_same(handout: Handout, before: Sealed, course: Path) -> bool:
     terms = replace(handout.assignment, revision=before.assignment.revision)
     frozen = Sealed.folder(course, str(terms.name)) / FROZEN
     return terms == before.assignment and frozen.read_bytes() == handout.files[FROZEN]
+
+
+def _archived(course: Path, sealed: Sealed) -> Assignment | None:
+    """The revision before this one."""
+    name, revision = str(sealed.assignment.name), sealed.assignment.revision
+    copy = placing.archive_of(course, name, revision - 1) / placing.COPIES[0]
+    with suppress(GradkitError):
+        manifest = Manifest.read(copy / MANIFEST, "")
+        return manifest.of(manifest.find_syllabus(copy / FROZEN, copy.glob(WHEEL), ""))
+    return None
 
 
 def _require_a_free_name(course: Path, name: str) -> None:
