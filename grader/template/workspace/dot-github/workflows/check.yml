@@ -23,7 +23,7 @@ jobs:
         run: sh .ci/install.sh
       - name: Check the answers
         run: python -m grader ci --out gradkit-report
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: gradkit-report

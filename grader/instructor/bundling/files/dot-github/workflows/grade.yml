@@ -33,7 +33,7 @@ jobs:
         run: >-
           "$RUNNER_TEMP/venv/bin/gradkit" grade submissions --out graded
           --course . --assignment "$(ls keys)" --sandbox require
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: graded
           path: |
