@@ -10,5 +10,5 @@ if [ -z "${GRADKIT_SOURCE:-}" ] && [ ! -f "$wheel" ]; then
     exit 1
 fi
 
-python -m pip install --quiet "numpy>=2.0,<3" "rich>=13" "scipy>=1.13" "typer>=0.15"
+python -m pip install --quiet "numpy>=2.0,<3" "rich>=13" "scipy>=1.13" "typer>=0.15.4"
 python -m pip install --quiet --no-deps "${GRADKIT_SOURCE:-$wheel}"
