@@ -176,7 +176,9 @@ def _folders(root: Path, inherited: dict[str, list[Path]]) -> dict[str, list[Pat
 def _named(root: Path, setting: str, word: str, folders: dict[str, list[Path]]) -> str:
     if name := match_unit(word, folders):
         return name
-    advice = guess(word, folders) or f" Make units/{word}/, or take it out."
+    advice = (
+        guess(word, folders) or f" Make units/{word}/, name a `base` that has it, or take it out."
+    )
     raise _error(root, f"there is no unit '{word}'.{advice}", setting, word)
 
 

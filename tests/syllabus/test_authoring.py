@@ -202,3 +202,14 @@ def test_the_names_of_the_first_release_are_still_exported():
     assert set(names.split()) <= set(course.__all__)
     assert [e.id for e in course.with_needs(course.select(["mul"]))] == ["unbroadcast", "mul"]
     assert course.find_unit("3").notebook == "03_elementwise.ipynb"
+
+
+def test_spaces_that_an_editor_left_at_the_ends_of_lines_change_no_cell(tmp_path):
+    plain = lesson("cube", "strides_of")
+    for name, text in {"plain": plain, "spaced": plain.replace("\n", "  \n")}.items():
+        inside(make_syllabus(tmp_path / name, {LESSON: text}, units=["strides"]), "build")
+    plain, spaced = (
+        [cell.source for cell in cells_of(path).values() if cell.cell_type == "code"]
+        for path in sorted(tmp_path.glob("*/notebooks/*strides.ipynb"))
+    )
+    assert spaced == plain and 'score("cube")' in plain

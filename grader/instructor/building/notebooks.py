@@ -54,7 +54,7 @@ def _read(lesson: Lesson) -> list[Any]:
 
 
 def _expand(lesson: Lesson, cell: Any, skeleton: Mapping[str, str]) -> Iterator[Cell]:
-    source = cell.source.strip("\n")
+    source = cell.source.lstrip("\n").rstrip()
     written = lesson.syllabus.written(lesson.unit.name).exercises
     if cell.cell_type != "code":
         yield _cell("markdown", lesson.told(source, skeleton))
