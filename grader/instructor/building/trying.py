@@ -23,8 +23,9 @@ def failing_solutions(
 
     Without a `checkpoint`, only the probes that run code count.
     """
+    asked = {exercise.id: exercise for exercise in exercises}
     report = Checker(sources.frozen, key, limits=LIMITS).check(
-        Work(sources.marked, checkpoint), exercises
+        Work(sources.marked, checkpoint), asked.values()
     )
     for verdict in report.exercises:
         if verdict.probe_error:
@@ -33,7 +34,7 @@ def failing_solutions(
                 "Mend the probe. To refuse an answer, raise Mistake."
             )
     for verdict in report.exercises:
-        probes = sources.frozen.exercise(verdict.id).code_probes
+        probes = asked[verdict.id].code_probes
         if not (verdict.passed if checkpoint else all(verdict.probes.get(p.label) for p in probes)):
             yield _explained(sources, verdict)
 
