@@ -1,6 +1,5 @@
-"""The commands that grade a class and hand its marks to an LMS."""
+"""The command that grades a class."""
 
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,13 +8,14 @@ import typer
 from typer import Argument, Option
 
 from .app import INSTRUCTORS, app
+from .listing import print_list, printable, warn
+from .returning import export, term
 
 if TYPE_CHECKING:
     from ..instructor.batch.run import Batch
 
 _DECISIONS = "Staff decisions (later runs into the same folder keep them)"
 _RUNNING = "Running"
-_MOST_LISTED = 20
 
 
 class SandboxMode(StrEnum):
@@ -24,15 +24,11 @@ class SandboxMode(StrEnum):
     OFF = "off"
 
 
-class Lms(StrEnum):
-    CANVAS = "canvas"
-    MOODLE = "moodle"
-
-
 @app.command(rich_help_panel=INSTRUCTORS)
 def grade(
     paths: Annotated[
-        list[Path], Argument(help="One submission, or a folder or zip of many.", metavar="PATH...")
+        list[Path],
+        Argument(help="One submission, or a folder or archive of many.", metavar="PATH..."),
     ],
     out: Annotated[Path, Option(help="The folder for results. A second run resumes.")],
     units: Annotated[
@@ -47,6 +43,10 @@ def grade(
         Path | None,
         Option(help="A CSV with a `student` column, or an LMS export.", rich_help_panel=_DECISIONS),
     ] = None,
+    groups: Annotated[
+        Path | None,
+        Option(help="A CSV of student,group, or Canvas's export.", rich_help_panel=_DECISIONS),
+    ] = None,
     adjustments: Annotated[
         Path | None,
         Option(help="A CSV of student,exercise,score,reason.", rich_help_panel=_DECISIONS),
@@ -60,6 +60,18 @@ def grade(
     ] = None,
     due: Annotated[
         str | None, Option(help="The due time, if not the release's.", rich_help_panel=_DECISIONS)
+    ] = None,
+    section_points: Annotated[
+        list[str] | None,
+        Option(help="One section's own points: 'CS 480: extras=0'.", rich_help_panel=_DECISIONS),
+    ] = None,
+    markers: Annotated[
+        str | None,
+        Option(help="Share the sheets evenly: alice,bob.", rich_help_panel=_DECISIONS),
+    ] = None,
+    sheets_by: Annotated[
+        str | None,
+        Option(help="Split the sheets by this column of the roster.", rich_help_panel=_DECISIONS),
     ] = None,
     forget: Annotated[
         bool, Option("--forget", help="Drop those of earlier runs.", rich_help_panel=_DECISIONS)
@@ -90,55 +102,35 @@ def grade(
     secrets = (course, course / "keys") if course else ()
     conditions = Conditions(sealed, float(timeout), sandbox.value, secrets)
     settings = Settings(
-        None, _absolute(roster), _absolute(adjustments), waive or None, late_penalty, due
+        roster=_absolute(roster),
+        groups=_absolute(groups),
+        adjustments=_absolute(adjustments),
+        waive=waive or None,
+        late_penalty=late_penalty,
+        due=due,
+        section_points=section_points or None,
+        markers=None if markers is None else [m.strip() for m in markers.split(",") if m.strip()],
+        sheets_by=sheets_by,
     )
     batch = Batch(
         Request(paths, out, conditions, settings, student or (), forget, jobs, scheduler, course),
-        _warn,
+        warn,
     )
     try:
         _run_with_progress(batch)
     except KeyboardInterrupt:
-        _warn("Stopped. What was graded is kept: run the same command to go on.")
+        warn("Stopped. What was graded is kept: run the same command to go on.")
         raise typer.Exit(130) from None
     _print_changes(batch)
     _print_summary(batch)
 
 
-@app.command(rich_help_panel=INSTRUCTORS)
-def export(
-    results: Annotated[Path, Argument(help="The --out folder of `gradkit grade`.")],
-    lms: Annotated[Lms, Option("--format", case_sensitive=False, help="Whose file it is.")],
-    template: Annotated[Path, Option(help="The gradebook or worksheet that the LMS exported.")],
-    out: Annotated[Path, Option(help="Where to write the filled copy.")],
-    column: Annotated[
-        str | None, Option(help="The column to fill. For Moodle it is Grade if left out.")
-    ] = None,
-    zero_missing: Annotated[
-        bool, Option("--zero-missing", help="Give 0 to whoever handed in nothing.")
-    ] = False,
-) -> None:
-    """Fill marks into the LMS's own exported file, and change nothing else in it."""
-    from ..instructor.lms.export import export
-    from ..instructor.reports.grades import read_grades
-
-    done = export(read_grades(results), lms.value, template, column, out, zero_missing)
-    print(f"Wrote {out}, with marks for {len(done.filled)} of the students.")
-    for reason, students in done.left.items():
-        print(f"Left alone, {reason} ({len(students)}): {', '.join(students)}")
+for _command in (export, term):
+    app.command(rich_help_panel=INSTRUCTORS)(_command)
 
 
 def _absolute(path: Path | None) -> str | None:
     return str(path.resolve()) if path else None
-
-
-def _warn(text: str) -> None:
-    print(_printable(text), file=sys.stderr)
-
-
-def _printable(text: str) -> str:
-    """Students choose file names and error messages, and must not steer the terminal with them."""
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def _run_with_progress(batch: "Batch") -> None:
@@ -155,34 +147,26 @@ def _run_with_progress(batch: "Batch") -> None:
 
 def _print_changes(batch: "Batch") -> None:
     changes = dict(batch.publisher.changes)
-    standings = {standing.student: standing for standing in batch.publisher.tally.standings}
-    for handin in batch.plan.handins if batch.request.only else ():
-        now = standings[handin.student]
-        lines = changes.pop(handin.student, None)
+    asked = {handin.student for handin in batch.plan.handins if batch.request.only}
+    for now in batch.publisher.tally.standings:
+        if asked.isdisjoint(batch.classlist.seats[now.student].handins):
+            continue
+        lines = changes.pop(now.student, None)
         unchanged = "" if lines else ". No earlier mark changed."
-        print(_printable(f"{now.student}: {now.score:g}/{now.max_score:g} {now.status}{unchanged}"))
+        print(printable(f"{now.student}: {now.score:g}/{now.max_score:g} {now.status}{unchanged}"))
         for line in lines or ():
             print(f"  {line}")
-    _print_list(
-        [f"{student}: {lines[-1]}" for student, lines in sorted(changes.items())], "Changed"
-    )
+    print_list([f"{student}: {lines[-1]}" for student, lines in sorted(changes.items())], "Changed")
 
 
 def _print_summary(batch: "Batch") -> None:
     tally = batch.publisher.tally
-    _print_list([f"{s.student}: {s.remarks[0]}" for s in tally.with_status("review")], "To review")
-    _print_list(sorted(batch.plan.policy.classlist.remarks), "Not on the roster")
-    counts = [len(tally.with_status(status)) for status in ("graded", "review", "missing")]
+    print_list([f"{s.student}: {s.doubts[0]}" for s in tally.doubtful], "To review")
+    print_list(sorted(batch.classlist.strangers), "Not on the roster")
+    print_list(batch.plan.unread, "Not read, since they belong to no submission")
+    graded, missing = (len(tally.with_status(status)) for status in ("graded", "missing"))
+    waiting = f"{len(tally.being_marked)} waiting for written marks, " * bool(tally.being_marked)
     earlier = batch.reused + len(batch.plan.kept)
     resumed = f" Results kept from earlier runs: {earlier}." if earlier else ""
-    print("{} graded, {} to review, {} missing.".format(*counts) + resumed)
+    print(f"{graded} graded, {len(tally.doubtful)} to review, {waiting}{missing} missing.{resumed}")
     print(f"Marks: {batch.store.grades}\nReport: {batch.store.report}")
-
-
-def _print_list(lines: list[str], title: str) -> None:
-    if lines:
-        print(f"{title}:")
-    for line in lines[:_MOST_LISTED]:
-        print(f"  {_printable(line)}")
-    if len(lines) > _MOST_LISTED:
-        print(f"  and {len(lines) - _MOST_LISTED} more")

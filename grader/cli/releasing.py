@@ -29,7 +29,10 @@ def release(
         Several, typer.Option(help="A total (100), or the worth of some exercises (mul=2,03=0.5).")
     ] = None,
     question_points: Annotated[
-        float | None, typer.Option(help="What each written answer is worth; 0 unless given.")
+        Several, typer.Option(help="What written answers are worth: 2, or 2,used-twice=3.")
+    ] = None,
+    team_size: Annotated[
+        int | None, typer.Option(min=1, max=100, help="How many students may hand in together.")
     ] = None,
     due: Annotated[
         str | None, typer.Option(help="2027-03-01, '2027-03-01 17:00' or 2027-03-01T17:00-05:00.")
@@ -47,9 +50,8 @@ def release(
     from ..instructor.releasing.changes import changes
     from ..instructor.releasing.release import release
 
-    options = Options(
-        _joined(units), _joined(skip), _joined(provide), _joined(points), due, question_points
-    )
+    targets = _joined(units), _joined(skip), _joined(provide)
+    options = Options(*targets, _joined(points), due, _joined(question_points), team_size)
     done = release(sources, course, name, options, amend, print)
     terms = done.assignment
     print(

@@ -173,7 +173,10 @@ def restore(
 
 @app.command(rich_help_panel=STUDENTS)
 def submit(
-    student: Annotated[str, typer.Option(metavar="ID", help="Your id in the course.")],
+    student: Annotated[
+        list[str],
+        typer.Option(metavar="ID", help="Your id. For a team, repeat it for each member."),
+    ],
     out: Annotated[Path | None, typer.Option(metavar="FILE.zip", help="Where to write.")] = None,
     workspace: Where = None,
 ) -> None:

@@ -21,7 +21,7 @@ MANIFEST = "gradkit.json"
 # The frozen syllabus, as a zip.
 FROZEN = "gradkit.syllabus"
 
-# Says whose a `submit` zip is: {format, version, student, assignment, revision}.
+# Says whose a `submit` zip is: {format, version, student, students, assignment, revision}.
 SUBMISSION = "submission.json"
 
 
@@ -33,7 +33,8 @@ class Assignment:
         points: what each exercise is worth, in order. None means all, at their usual worth.
         provided: the exercises that ship solved.
         due: an ISO 8601 time with its offset.
-        question_points: what each written answer is worth.
+        question_points: what a written answer is worth, unless `questions` has its id.
+        team_size: the most students who may hand in together.
     """
 
     syllabus: Syllabus = field(compare=False, repr=False)
@@ -43,6 +44,15 @@ class Assignment:
     provided: tuple[str, ...] = ()
     due: str | None = None
     question_points: float = 0
+    questions: dict[str, float] = field(default_factory=dict)
+    team_size: int = 1
+
+    @property
+    def has_written_points(self) -> bool:
+        return any([self.question_points, *self.questions.values()])
+
+    def question_worth(self, question: str) -> float:
+        return self.questions.get(question, self.question_points)
 
     def exercises(self) -> list[Exercise]:
         if self.points is None:
@@ -79,6 +89,8 @@ class Manifest:
                 "provided": tuple(data.get("provided", ())),
                 "due": data.get("due"),
                 "question_points": float(data.get("question_points", 0)),
+                "questions": {k: float(v) for k, v in data.get("questions", {}).items()},
+                "team_size": int(data.get("team_size", 1)),
             }
             return Manifest(data["format"], terms)
 

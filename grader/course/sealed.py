@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field, replace
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from .. import archives, stored
 from ..errors import GradkitError
+from ..files import decode
 from ..source.answers import with_definitions
 from ..source.work import Work
 from ..versions import WHEEL
@@ -22,6 +24,7 @@ FORMAT = 1
 COURSE_VARIABLE = "GRADKIT_COURSE"
 
 _ADVICE = "Restore it from a backup."
+_CHECKSUMS = "checksums.json"
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class Sealed:
         return sorted(path.parent.name for path in course.glob(f"keys/*/{MANIFEST}"))
 
     @staticmethod
-    def read(course: Path, name: str) -> Sealed:
+    def read(course: Path, name: str, verify: bool = True) -> Sealed:
         folder = Sealed.folder(course, name)
         if Sealed.unfinished(course, name).exists():
             raise GradkitError(
@@ -65,6 +68,8 @@ class Sealed:
                 f"{course} has no assignment called '{name}'. "
                 + (f"It has: {known}." if known else "Make one with `gradkit release`.")
             )
+        if verify:
+            _verify(folder, name)
         manifest = Manifest.read(folder / MANIFEST, _ADVICE)
         with stored.opened(folder / "provided.json", FORMAT) as data:
             provided = dict(data["definitions"])
@@ -84,7 +89,9 @@ class Sealed:
             "given.json": _part("files", self.given),
             MANIFEST: self.assignment.to_text(),
         }
-        return {FROZEN: self._frozen()} | {name: text.encode() for name, text in texts.items()}
+        files = {FROZEN: self._frozen()} | {name: text.encode() for name, text in texts.items()}
+        sums = {name: _checksum(name, content) for name, content in files.items()}
+        return files | {_CHECKSUMS: _part("sha256", sums).encode()}
 
     def prepare(self, work: Work) -> Work:
         """The work as it is graded: the provided definitions replace the student's own."""
@@ -99,6 +106,25 @@ class Sealed:
 
     def _frozen(self) -> bytes:
         return archives.pack(freeze(self.assignment.syllabus))
+
+
+def _verify(folder: Path, assignment: str) -> None:
+    """A release by gradkit 0.1 has no checksums."""
+    if not (folder / _CHECKSUMS).exists():
+        return
+    with stored.opened(folder / _CHECKSUMS, FORMAT) as data:
+        sums = {name: str(checksum) for name, checksum in data["sha256"].items()}
+    for path in (folder / name for name in sums):
+        if not path.is_file() or _checksum(path.name, path.read_bytes()) != sums[path.name]:
+            raise stored.DamagedFile(
+                f"{path} is missing or damaged: it is not as it was released, by {_CHECKSUMS}. "
+                f"Restore both from a backup, or run `gradkit release {assignment} --amend`."
+            )
+
+
+def _checksum(name: str, content: bytes) -> str:
+    """Git may change the line ends of a text."""
+    return sha256(content if name == FROZEN else decode(content).encode()).hexdigest()
 
 
 def _unpickle(frozen: bytes, terms: dict[str, Any], *rest: Any) -> Sealed:

@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -87,14 +87,26 @@ def score(exercise: str) -> float:
     (verdict,) = _check([exercise]).exercises
     if under_nbgrader():
         show(display.verdict_card(verdict))
+    # nbgrader's Validate calls any number below the maximum "Partial credit", even 0.
+    if (
+        os.environ.get("NBGRADER_EXECUTION") == "validate"
+        and verdict.max_score
+        and not verdict.score
+    ):
+        raise GradkitError(f"{exercise} is not passed. {verdict.message}")
     return float(verdict.score)
 
 
-def submit(student: str, out: str | os.PathLike[str] | None = None) -> None:
-    """Check the assignment, then pack it into a zip to hand in. Save your notebooks first."""
+def submit(student: str | Sequence[str], out: str | os.PathLike[str] | None = None) -> None:
+    """Check the assignment, then pack it into a zip to hand in. Save your notebooks first.
+
+    For a team, give a list of ids with your own first: `submit(["s1042", "s1077"])`.
+    """
     session = current()
+    students = list(map(str, student if isinstance(student, list | tuple) else [student]))
+    path = submitting.destination(session.workspace, students, Path(out) if out else None)
     report = _check(())
-    packed = submitting.submit(session.workspace, str(student), Path(out) if out else None)
+    packed = submitting.submit(session.workspace, students, path)
     show(_status_card(report))
     for warning in (*packed.warnings, *report.review):
         show(display.notice(warning, warning=True))

@@ -4,7 +4,7 @@ import io
 import json
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,24 +27,45 @@ class Packed:
     warnings: list[str]
 
 
-def destination(workspace: Workspace, student: str, out: Path | None) -> Path:
-    """Where the zip goes. Only another zip may be overwritten."""
-    if not student.strip() or not student.isprintable():
+def team(workspace: Workspace, students: Sequence[str]) -> list[str]:
+    """The ids, once each, if the assignment allows that many."""
+    if not students or not all(student.strip() and student.isprintable() for student in students):
         raise GradkitError("The student id must be one line of text: use the one your course gave.")
-    name = re.sub(r"[^\w.-]+", "_", f"{workspace.assignment.name or 'gradkit'}-{student.strip()}")
+    ids = list({student.strip().casefold(): student.strip() for student in students}.values())
+    name, most = workspace.assignment.name, workspace.assignment.team_size
+    if name and len(ids) > most:
+        limit = (
+            "each student hands in alone" if most == 1 else f"a team has at most {most} students"
+        )
+        raise GradkitError(
+            f"In {name}, {limit}, and you named {len(ids)}. Nothing was packed. If larger teams "
+            "are allowed, ask your instructor to amend the release with --team-size."
+        )
+    return ids
+
+
+def destination(workspace: Workspace, students: Sequence[str], out: Path | None) -> Path:
+    """Where the zip goes. Only another zip may be overwritten."""
+    words = [workspace.assignment.name or "gradkit", *team(workspace, students)]
+    name = re.sub(r"[^\w.-]+", "_", "-".join(words))[:120]
     if out is None or out.is_dir():
         return (out or workspace.root) / f"{name}.zip"
     if out.suffix.lower() != ".zip":
-        raise GradkitError(f"A submission is a zip, so name it {out.with_suffix('.zip')}.")
+        raise GradkitError(
+            f"A submission is a zip, so name it {out.with_suffix('.zip')}. To name a partner, "
+            'repeat --student, or in a notebook give a list: submit(["you", "them"]).'
+        )
     return out
 
 
-def submit(workspace: Workspace, student: str, out: Path | None = None) -> Packed:
-    path, assignment = destination(workspace, student, out), workspace.assignment
+def submit(workspace: Workspace, student: str | Sequence[str], out: Path | None = None) -> Packed:
+    students = team(workspace, [student] if isinstance(student, str) else student)
+    path, assignment = destination(workspace, students, out), workspace.assignment
     manifest = {
         "format": FORMAT,
         "version": __version__,
-        "student": student.strip(),
+        "student": students[0],
+        "students": students,
         "assignment": assignment.name,
         "revision": assignment.revision,
     }

@@ -106,7 +106,7 @@ def test_names_stay_text(batch):
 def test_markup_stays_text(batch):
     assert "&lt;script&gt;alert(1)" in batch.page("markup")
     for page in batch.out.rglob("*.html"):
-        assert b"<script" not in page.read_bytes()
+        assert page.read_bytes().count(b"<script") == (page.name == "report.html")
         assert b"</pre><b>" not in page.read_bytes()
 
 

@@ -10,11 +10,14 @@ import time
 import pytest
 
 from grader.course.assignment import Assignment
+from grader.course.sealed import Sealed
 from grader.errors import GradkitError
+from grader.instructor.batch import recording
 from grader.instructor.batch.conditions import Conditions, choose_assignment
 from grader.instructor.batch.run import Batch, Request
 from grader.instructor.batch.settings import Settings
 from grader.instructor.batch.submission_checker import SubmissionChecker
+from grader.instructor.intake import read_submission
 from grader.source.answers import find_definition
 from tests.support.answers import STOCK, key_for
 from tests.support.classroom import (
@@ -94,6 +97,72 @@ def test_a_second_run_checks_only_what_is_missing_or_changed(tmp_path, examined)
     assert grade(folder, out).mark("ann") == (FULL, "graded")
     assert grade(folder, out, "--units", "mul").mark("ann") == (1, "graded")
     assert len(examined) == 6
+
+
+def test_an_unchanged_submission_is_not_even_read_again(tmp_path, monkeypatch):
+    read = []
+    monkeypatch.setattr(
+        recording, "read_submission", lambda *a: read.append(a[0].student) or read_submission(*a)
+    )
+    folder = write(tmp_path / "in", PAIR | {"cy/a.ipynb": notebook()})
+    first = published(grade(folder, tmp_path / "out").out)
+    assert published(grade(folder, tmp_path / "out").out) == first
+    grade(write(folder, {"cy/notes.txt": "Hello"}), tmp_path / "out")
+    assert read == ["ann", "bo", "cy", "cy"]
+
+
+DAMAGE = {
+    "emptied": lambda text: "",
+    "one character changed": lambda text: text.replace('"score": 1', '"score": 0', 1),
+    "another shape": lambda text: '{"format": 1, "exercises": [1], "checked": [], "people": 3}',
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
+def test_a_damaged_result_is_mended_or_named(damage, tmp_path):
+    folder, out = write(tmp_path / "in", {"ann.zip": PAIR["ann.zip"]}), tmp_path / "out"
+    first = published(grade(folder, out).out)
+    for path in (out / "raw/ann.json", out / "results/ann.json", out / "people.json"):
+        path.write_text(damage(path.read_text(encoding="utf-8")), encoding="utf-8")
+    with pytest.raises(GradkitError, match=r"ann\.json is damaged"):
+        grade(write(tmp_path / "late", {"cy.zip": b""}), out)
+    assert published(grade(folder, out).out) == first
+
+
+def test_a_deleted_record_is_missed(tmp_path):
+    out = grade(write(tmp_path / "in", {"ann.zip": b""}), tmp_path / "out").out
+    (out / "raw/ann.json").unlink()
+    assert "ann has no mark" in grade(write(tmp_path / "late", {"cy.zip": b""}), out).printed
+
+
+@pytest.mark.parametrize("name", ["key.json", "gradkit.json", "provided.json", "gradkit.syllabus"])
+def test_one_changed_character_in_a_key_is_named(name, tmp_path):
+    seal(tmp_path, Assignment(STOCK, "ps1", 1, {"mul": 1}), key_for(UNIT.exercises, SEED))
+    path = tmp_path / "keys/ps1" / name
+    if name.endswith(".json"):
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+        assert Sealed.read(tmp_path, "ps1").key.seed == SEED
+    head, _, tail = path.read_bytes().rpartition(b"1")
+    path.write_bytes(head + b"2" + tail)
+    with pytest.raises(GradkitError, match=f"{name} is missing or damaged"):
+        Sealed.read(tmp_path, "ps1")
+
+
+def test_a_file_that_may_be_a_missing_students_is_listed_and_holds_their_mark(tmp_path):
+    write(tmp_path, {"in/ann.zip": b"", "in/di.zip": b"", "in/bo.jpg": b"\xff\xd8\xff"})
+    write(tmp_path, {"in/roster.csv": "student\nann\nbo\ncy"})
+    batch = grade(tmp_path / "in", tmp_path / "out", "--roster", tmp_path / "in/roster.csv")
+    assert (batch.mark("bo")[1], batch.mark("cy")[1]) == ("review", "missing")
+    for text in (batch.printed, (batch.out / "report.html").read_text(encoding="utf-8")):
+        assert "bo.jpg" in text.partition("Not read")[2] and "roster.csv" not in text
+
+
+def test_a_doubt_about_an_answer_holds_only_while_it_does_not_pass(tmp_path):
+    copy = {"autograd/ops/arithmetic (1).py": done(mul="return g, 2 * g")[FILE]}
+    files = {"ann.zip": zipped(done() | copy), "bo.zip": zipped(done(mul=HALF_RIGHT) | copy)}
+    batch = grade(write(tmp_path / "in", files), tmp_path / "out")
+    assert (batch.mark("ann"), batch.mark("bo")) == ((6, "graded"), (5.5, "review"))
+    assert grade(tmp_path / "in", tmp_path / "out", "--waive", "mul").mark("bo") == (5, "graded")
 
 
 def test_latecomers_join_and_removed_submissions_leave(tmp_path):

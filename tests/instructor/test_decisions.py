@@ -1,5 +1,6 @@
 """What staff decide on top of the raw results: adjustments, waivers, lateness and the roster."""
 
+import re
 import shutil
 
 import pytest
@@ -156,3 +157,50 @@ def test_a_roster_adds_whoever_is_missing(regrade):
 def test_a_roster_that_names_one_person_twice_over(regrade):
     batch = regrade(roster="student,email\nann,bo@example.edu\n")
     assert (batch.mark("ann")[1], batch.mark("bo")[1]) == ("review", "review")
+
+
+def ledger(page):
+    """The numbers of "How the total was reached", the total last."""
+    table = page.partition('class="ledger"')[2].partition("</table>")[0]
+    return [float(text) for text in re.findall(r'class="number">([^<]+)<', table)]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "bo,mul,0.875,x\nbo,div,0.333,y\nbo,bonus,0.335,z\nbo,extension,0.5,w",
+        "bo,mul,1,x\nbo,total,3,y\nbo,bonus,1,z",
+        "bo,bonus,-50,x",
+    ],
+)
+def test_a_pages_rows_add_up_to_its_total(rows, regrade):
+    batch = regrade(*DUE, "--late-penalty", 7, "--waive", "neg", adjustments=HEADER + rows)
+    *amounts, total = ledger(batch.page("bo"))
+    assert len(amounts) > 3
+    assert round(sum(amounts), 6) == total == round(batch.mark("bo")[0], 2)
+
+
+SECTIONS = 'student,section\nann,CS 480\nbo,"Lab 2 and CS 680"\n007,\n'
+
+
+def test_points_differ_by_section(regrade):
+    options = ("--section-points", "cs 680: mul=4, neg=0", "--section-points", "CS 480:power=0")
+    batch = regrade(*options, roster=SECTIONS)
+    rows = [(batch.rows[s]["score"], batch.rows[s]["max_score"]) for s in ("ann", "bo")]
+    assert rows == [("5", "5"), ("6", "8")]
+    assert "gives none for this student" in batch.rows["007"]["reason"]
+    assert regrade(adjustments=HEADER + "bo,mul,3,out of 4").mark("bo") == (7, "graded")
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ("CS 999: mul=2", "It has: cs 480, cs 680"),
+        ("mul=2", "must begin with a name"),
+        ("CS 480: mul", "a target and its points"),
+        ("CS 480: exp=1", "names nothing"),
+    ],
+)
+def test_bad_section_points_are_refused(option, cause, regrade):
+    with pytest.raises(GradkitError, match=cause):
+        regrade("--section-points", option, roster=SECTIONS)

@@ -4,9 +4,9 @@ import pytest
 
 from grader.course.assignment import Assignment
 from grader.errors import GradkitError
-from grader.instructor.intake import discover
+from grader.instructor.intake import discover, unread
 from tests.support.answers import STOCK
-from tests.support.classroom import FILE, done, manifest, notebook, under, write, zipped
+from tests.support.classroom import FILE, done, manifest, notebook, tarred, under, write, zipped
 
 WORK = {FILE: done()[FILE]}
 ZIP, BOOK = zipped(WORK), notebook()
@@ -67,6 +67,18 @@ LAYOUTS = {
     "Canvas, anonymous": ({"in/LATE_anon_aB3x9_77_ps1.zip": ZIP}, "in", "aB3x9"),
     "Moodle": ({"ML-PS 1-42.zip": zipped(MOODLE)}, "ML-PS 1-42.zip", "11 12 13"),
     "sections": ({"in/am.zip": zipped(CANVAS)} | under("in/Section 2", PAIR), "in", "11 12 ann bo"),
+    "a tar of a class": ({"all.tgz": tarred(PAIR)}, "all.tgz", "ann bo"),
+    "known by content": (
+        {"in/ann": ZIP, "in/bo.txt": WORK[FILE], "in/cy.tar.xz": tarred(WORK, "xz"), "in/di": BOOK},
+        "in",
+        "ann bo cy di",
+    ),
+    "Canvas's entries": ({"in/a_13_link.html": "", "in/b_LATE_14_text.html": ""}, "in", "13 14"),
+    "one manifest, two names": (
+        {"in/ann.zip": zipped(manifest("ann")), "in/bo.zip": zipped(manifest("ann"))},
+        "in",
+        "ann bo",
+    ),
     "nbgrader": (under("submitted/ann/ps1", WORK | manifest("someone")), "submitted", "ann"),
     "an nbgrader course": (
         under("c/submitted/ann/ps1", WORK) | under("c/release/ps1", WORK),
@@ -100,3 +112,14 @@ def test_no_submissions_is_an_error(tmp_path):
         discover([tmp_path / "typo"], Assignment(STOCK))
     with pytest.raises(GradkitError, match="is empty"):
         discover([tmp_path], Assignment(STOCK))
+
+
+def test_every_file_belongs_to_a_hand_in_or_is_listed(tmp_path):
+    files = {"all.zip": zipped(under("ps1", PAIR | {"cy.bin": b"\0"}) | {"index.html": ""})}
+    files |= under("submitted/di", under("ps1", WORK) | under("ps2", WORK) | {"late.txt": ""})
+    paths, ps1 = (
+        [write(tmp_path, files) / "all.zip", tmp_path / "submitted"],
+        Assignment(STOCK, "ps1"),
+    )
+    left = unread(paths, discover(paths, ps1), ps1, None)
+    assert [path.rpartition("/")[2] for path in left] == ["index.html", "cy.bin", "late.txt"]

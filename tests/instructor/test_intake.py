@@ -1,20 +1,34 @@
 """What students hand in, as far as it can be judged without running it."""
 
+import gzip
+import html
 import io
 import json
 import os
 import stat
 import zipfile
+from textwrap import indent
 
 import pytest
 
 from grader.course import all_exercises, find_unit
 from grader.course.assignment import Assignment
 from grader.instructor.intake import discover, read_submission
-from grader.source.answers import find_definition
+from grader.source.answers import find_definition, with_definitions
 from grader.source.statements import last_named
-from tests.support.answers import STOCK, skeleton, solved
-from tests.support.classroom import FILE, UNIT, done, manifest, notebook, under, write, zipped
+from tests.support.answers import NOTEBOOKS, STOCK, skeleton, solved
+from tests.support.classroom import (
+    FILE,
+    UNIT,
+    done,
+    manifest,
+    notebook,
+    tarred,
+    under,
+    write,
+    zipped,
+)
+from tests.support.mul import MUL, STUB
 
 PS1 = Assignment(STOCK, "ps1", points={exercise.id: 1 for exercise in UNIT.exercises})
 WORK, WRONG = {FILE: done()[FILE]}, {FILE: done(mul="return g, g")[FILE]}
@@ -50,6 +64,13 @@ def strip(book):
     ]
 
 
+def retyped(kind, form):
+    """The notebook with `mul` answered in a new cell, and its own left as it was handed out."""
+    book = notebook(done() | {FILE: with_definitions(WORK, {MUL: STUB})[FILE]})
+    book["cells"].append({"cell_type": kind, "source": form % find_definition(TEXT, "mul")})
+    return book
+
+
 def linking(target):
     buffer = io.BytesIO(zipped(WORK))
     with zipfile.ZipFile(buffer, "a") as archive:
@@ -70,6 +91,17 @@ ALIKE = {
         "ann", WORK | {".git/HEAD": "", "env/pyvenv.cfg": ""} | under("env/lib", WRONG)
     ),
     "a checkout of the course": under("ann", STUBS | under("workspace", WORK)),
+    "a tar": {"ann.tar": tarred(WORK, "")},
+    "a tar.xz": {"cy.tar.xz": tarred(under("ps1", WORK), "xz")},
+    "a tar.bz2 in a zip": {"ann.zip": zipped({"a.tbz": tarred(WORK, "bz2")})},
+    "a tar that is called a zip": {"ann.zip": tarred(WORK)},
+    "a zip with no extension": {"ann": zipped(WORK)},
+    "a zip that is called a PDF": {"lee_1_2_a.pdf": zipped(WORK)},
+    "a compressed notebook": {"ann.ipynb.gz": gzip.compress(json.dumps(notebook()).encode())},
+    "a notebook with no extension": {"ann/Untitled": notebook()},
+    "a notebook that is called a zip": {"ann.zip": notebook()},
+    "Notepad's suffix": {"ann/arithmetic.py.txt": TEXT},
+    "another case of the name": under("submitted/ann/PS1", WORK),
     "a zip in a zip": {"ann.zip": zipped({"inner.ZIP": zipped(WORK)})},
     "extra nesting": {"ann.zip": zipped(under("Users/ann/autograd/ps1", WORK))},
     "__MACOSX": {"ann.zip": zipped(WORK | under("__MACOSX", WRONG) | {"._a.ipynb": b"\0"})},
@@ -92,7 +124,40 @@ ALIKE = {
     "other assignments beside it": under("submitted/ann/ps1", WORK)
     | under("submitted/ann/ps2", WRONG),
 }
+COPY = "autograd/ops/arithmetic (1).py"
+NO_MUL = with_definitions(WORK, {MUL: STUB})
+ANSWER = find_definition(TEXT, "mul")
 NOTED = {
+    "a second copy beside the stub": (under("ann", STUBS | {COPY: TEXT}), "counted in place of"),
+    "a second copy and no first": (
+        under("ann", {"autograd/engine.py": skeleton()["autograd/engine.py"], COPY: TEXT}),
+        "counted in place of",
+    ),
+    "one answer in a second copy": (
+        under("ann", NO_MUL | {COPY: TEXT}),
+        "mul: its answer was found",
+    ),
+    "an answer in the wrong file": (
+        under("ann", NO_MUL | {"autograd/mine.py": ANSWER}),
+        "found in autograd/mine.py",
+    ),
+    "an answer above its stub": (
+        {f"ann/{FILE}": NO_MUL[FILE].replace(STUB, f"{ANSWER}\n\n\n{STUB}")},
+        f"found in {FILE}",
+    ),
+    "a Markdown cell": (
+        {"ann.ipynb": retyped("markdown", "Mine:\n```python\n%s\n```")},
+        "a Markdown cell",
+    ),
+    "a raw cell": ({"ann.ipynb": retyped("raw", "%%%%exercise mul\n%s")}, "a raw cell"),
+    "no magic": ({"ann.ipynb": retyped("code", "%s\n\nprint(1)")}, "a code cell of ann.ipynb"),
+    "a misspelt magic": ({"ann.ipynb": retyped("code", "%%%%exercize mul\n%s")}, "a code cell"),
+    "a text file": (under("ann", NO_MUL | {"notes.txt": f"Sorry!\n\n{ANSWER}"}), "ann/notes.txt"),
+    "a text entry": (
+        {"lee_1_2_a.zip": zipped(NO_MUL), "lee_1_text.html": f"<pre>{html.escape(ANSWER)}</pre>"},
+        "lee_1_text.html",
+    ),
+    "a file that cannot be read": (under("ann", WORK | {"a/b.pdf": "%PDF"}), "Not read: a/b.pdf."),
     "files and cells disagree": (
         under("ann", WORK | {"a.ipynb": notebook(done(mul="return g, g"))}),
         "The file counted",
@@ -127,6 +192,10 @@ REVIEWED = {
         {"ann.zip": zipped(WORK)[:200] + b"x" * 9 + zipped(WORK)[209:]},
         "corrupt",
     ),
+    "a tar that is cut short": ({"ann.tar": tarred(WORK | {"b": "x"}, "")[:512]}, "corrupt"),
+    "a tar.gz that is cut short": ({"ann.tar.gz": tarred(WORK)[:400]}, "corrupt"),
+    "a tar that leaves": ({"ann.tgz": tarred(WORK | {"../x.py": ""})}, "leads outside"),
+    "a link on Canvas": ({"ngcy_13_link.html": "<a href='https://example.org'>"}, "link.html"),
     "a PDF": ({"lee_1_2_report.pdf": "%PDF"}, "only: lee_1_2_report.pdf"),
     "the wrong assignment": ({"ann.zip": zipped(WORK | manifest("ann", "ps2"))}, "'ps2'"),
     "another unit's answers": (
@@ -178,6 +247,56 @@ def test_the_right_copy_counts_and_it_is_noted(files, note, tmp_path):
 @pytest.mark.parametrize(("files", "cause"), REVIEWED.values(), ids=REVIEWED)
 def test_what_cannot_be_trusted_is_sent_for_review(files, cause, tmp_path):
     assert cause in " ".join(read(tmp_path, files).review)
+
+
+DOUBTED = {
+    "a PDF": (NO_MUL | {"rest.pdf": "%PDF"}, "cannot read rest.pdf"),
+    "a 7z without its name": (NO_MUL | {"rest": b"7z\xbc\xaf"}, "cannot read rest"),
+    "a folder of solutions": (NO_MUL | {"solutions/arithmetic.py": TEXT}, "was not counted"),
+    "another assignment's workspace": (
+        NO_MUL | under("old", WORK | manifest("ann", "ps0")),
+        "was not counted",
+    ),
+    "an answer that does not compile": (NO_MUL | {"a.txt": ANSWER + "("}, "was not counted"),
+    "a rule without its op": (
+        {
+            "a.ipynb": notebook(NO_MUL)
+            | {"cells": [{"cell_type": "code", "source": "%%exercise mul\nreturn g"}]}
+        },
+        "no definition of mul",
+    ),
+    "a wrong answer, and another file": (WRONG | {COPY: TEXT}, "has another answer"),
+    "an answer after the stub's line": (
+        {FILE: NO_MUL[FILE].replace('backward")\n', 'backward")\n        return g, g\n')},
+        "comes after",
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "cause"), DOUBTED.values(), ids=DOUBTED)
+def test_an_answer_that_may_lie_elsewhere_is_doubted(files, cause, tmp_path):
+    doubts = read(tmp_path, under("ann", files)).doubts
+    assert cause in doubts["mul"] and list(doubts) == ["mul"]
+
+
+def test_a_method_is_known_by_its_docstring_or_its_class(tmp_path):
+    step = find_definition(solved()["autograd/optim/adam.py"], "Adam.step")
+    bare = "def step(self):\n    self.done = True"
+    cells = [step, f"class SGD(Optimizer):\n{indent(bare, '    ')}"]
+    book = {"cells": [{"cell_type": "code", "source": cell} for cell in cells]}
+    (handin,) = discover([write(tmp_path, {"ann.ipynb": book})], Assignment(STOCK))
+    notes = read_submission(handin, Assignment(STOCK)).notes
+    assert sorted(note.partition(":")[0] for note in notes) == ["Adam.step", "SGD.step"]
+
+
+def test_nothing_that_was_handed_out_is_taken_for_an_answer(tmp_path):
+    """Not even where the lessons' cells have been touched."""
+    books = {path.name: json.loads(path.read_bytes()) for path in NOTEBOOKS.glob("*.ipynb")}
+    for cell in (cell for book in books.values() for cell in book["cells"]):
+        cell["source"] = "".join(cell["source"]) + "\n# seen"
+    (handin,) = discover([write(tmp_path, under("ann", skeleton() | books))], Assignment(STOCK))
+    submission = read_submission(handin, Assignment(STOCK))
+    assert (submission.notes, submission.doubts) == (["No exercise was answered."], {})
 
 
 @pytest.mark.parametrize("name", [None, "checkpoint.npz", "best.npz"])

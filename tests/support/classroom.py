@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import tarfile
 import zipfile
 from dataclasses import dataclass
 from functools import cache
@@ -56,6 +57,10 @@ def manifest(student, assignment=None):
     return {"submission.json": {"format": 1, "student": student, "assignment": assignment}}
 
 
+def team(*students):
+    return {"submission.json": {"format": 1, "student": students[0], "students": list(students)}}
+
+
 def under(folder, files):
     return {f"{folder}/{name}": content for name, content in files.items()}
 
@@ -70,6 +75,16 @@ def zipped(files):
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
             archive.writestr(name, as_bytes(content))
+    return buffer.getvalue()
+
+
+def tarred(files, compression="gz"):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode=f"w:{compression}") as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(f"./{name}")
+            member.size = len(as_bytes(content))
+            archive.addfile(member, io.BytesIO(as_bytes(content)))
     return buffer.getvalue()
 
 

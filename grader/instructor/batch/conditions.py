@@ -65,11 +65,20 @@ def choose_assignment(units: Sequence[str], folder: Path | None, name: str | Non
     return Sealed.read(folder or Path(), name)
 
 
-@cache
 def kit_fingerprint() -> str:
     """A hash of the checker's code, which can be edited in a clone."""
+    return _code_fingerprint("source", "judging", "course", "running")
+
+
+def intake_fingerprint() -> str:
+    """A hash of the code that reads a submission."""
+    return _code_fingerprint("instructor/intake", "instructor/written", "instructor/batch")
+
+
+@cache
+def _code_fingerprint(*packages: str) -> str:
     digest = sha256(__version__.encode())
-    for package in ("source", "judging", "course", "running"):
+    for package in packages:
         for path in sorted((template.HERE.parent / package).rglob("*.py"), key=Path.as_posix):
             digest.update(read_text(path).encode())
     return digest.hexdigest()

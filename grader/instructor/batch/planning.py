@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from urllib.parse import unquote
 
 from ...course.assignment import Assignment
 from ...errors import GradkitError
+from ...stored import DamagedFile
 from ..dates import parse_due
 from ..grading.adjustments import read_adjustments
 from ..grading.classlist import Classlist
-from ..grading.marks import Policy
+from ..grading.policy import Policy
 from ..grading.records import Record
+from ..grading.register import Entry, read_register
+from ..grading.sections import Sections
 from ..grading.store import Store
-from ..intake import Handin, discover
-from ..intake.manifests import claimed_student
-from ..lms.roster import Directory, Person
-from .settings import Settings
+from ..intake import Handin, discover, unread
+from ..intake.names import mentions
+from ..lms.people import Sender
+from .settings import FILES, Settings
 
 
 @dataclass
@@ -27,50 +32,74 @@ class Plan:
 
     Attributes:
         handins: the submissions to read.
-        kept: students of earlier runs, whose records stand.
-        gone: students of earlier runs, whose submissions have since been removed.
+        kept: hand-ins of earlier runs, whose records stand.
+        gone: hand-ins of earlier runs that have since been removed.
+        before: the rows of the last run that finished.
+        unread: the files under the paths that belong to no row.
     """
 
     policy: Policy
     handins: list[Handin]
     kept: list[str] = field(default_factory=list)
     gone: list[str] = field(default_factory=list)
+    before: dict[str, Entry] = field(default_factory=dict)
+    unread: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
 def make_plan(
     paths: Sequence[Path],
     assignment: Assignment,
+    questions: Mapping[str, float],
     settings: Settings,
     store: Store,
     only: Sequence[str] = (),
 ) -> Plan:
     """`only` names the students to regrade, and leaves the others' records as they are."""
-    handins = {h.student.casefold(): h for h in discover(paths, assignment, store.folder)}
-    people = {h.student: _person(h, claims=bool(settings.roster)) for h in handins.values()}
-    roots = [path.resolve() for path in paths]
-    stored, gone = [], []
-    for record in store.records():
+    found = discover(paths, assignment, store.folder)
+    handins = {handin.student.casefold(): handin for handin in found}
+    stored, gone, damaged = _earlier(store, handins, [path.resolve() for path in paths], bool(only))
+    senders = stored | {handin.student: handin.sender for handin in handins.values()}
+    files = (Path(path) if path else None for path in (settings.roster, settings.groups))
+    classlist = Classlist([senders[id] for id in sorted(senders)], assignment, *files)
+    policy, warnings = _policy(assignment, questions, settings, classlist)
+    plan = Plan(policy, _chosen(only, list(handins.values()), classlist), gone=gone)
+    plan.kept = sorted(stored.keys() - {handin.student for handin in plan.handins})
+    for path in sorted(damaged - {store.raw(handin.student) for handin in plan.handins}):
+        raise GradkitError(
+            f"{path} is damaged, and {unquote(path.stem)}'s submission is not among those to "
+            "grade. Add it, which mends the file, or delete the file to drop that mark."
+        )
+    with suppress(DamagedFile):  # It is written again.
+        plan.before = read_register(store.people)
+    own = {getattr(settings, name) for name in FILES}
+    plan.unread = [
+        path for path in unread(paths, found, assignment, store.folder) if path not in own
+    ]
+    plan.warnings = [*classlist.warnings, *warnings, *_lost(plan, store)]
+    _doubt_the_missing(classlist, plan.unread)
+    return plan
+
+
+def _earlier(
+    store: Store, handins: dict[str, Handin], roots: list[Path], keep_all: bool
+) -> tuple[dict[str, Sender], list[str], set[Path]]:
+    """The records that stand, are gone and are damaged. A later record displaces its hand-in."""
+    stored, gone, damaged = {}, [], set()
+    for path, record in store.records():
+        if record is None:
+            damaged.add(path)
+            continue
         handin = handins.get(record.student.casefold())
         is_from_here = any(Path(o).is_relative_to(root) for o in record.origins for root in roots)
         if handin and not is_from_here and _is_later(record, handin):
             del handins[record.student.casefold()]
-        if handin is None and is_from_here and not only:
+            handin = None
+        if handin is None and is_from_here and not keep_all:
             gone.append(record.student)
         elif handin is None or handin.student == record.student:
-            stored.append(record.student)
-            people.setdefault(record.student, Person((record.student, record.alias), record.name))
-    classlist = Classlist.make(people, Path(settings.roster) if settings.roster else None)
-    policy, warnings = _policy(assignment, settings, classlist)
-    chosen = _chosen(only, list(handins.values()), classlist)
-    kept = sorted(set(stored) - {handin.student for handin in chosen})
-    return Plan(policy, chosen, kept, gone, warnings)
-
-
-def _person(handin: Handin, claims: bool) -> Person:
-    last = handin.uploads[-1]
-    alias = claimed_student(last.node) if claims and last.stamp else None
-    return Person((handin.student, alias or ""), last.stamp.name if last.stamp else "")
+            stored[record.student] = record.sender
+    return stored, gone, damaged
 
 
 def _is_later(record: Record, handin: Handin) -> bool:
@@ -78,39 +107,53 @@ def _is_later(record: Record, handin: Handin) -> bool:
     return record.order is not None and order is not None and record.order > order
 
 
+def _lost(plan: Plan, store: Store) -> list[str]:
+    known = {
+        name.casefold() for name in (*(h.student for h in plan.handins), *plan.kept, *plan.gone)
+    }
+    earlier = dict.fromkeys(entry.handin for entry in plan.before.values())
+    return [
+        f"{store.raw(name)} is gone, so {name} has no mark. To bring it back, grade that again."
+        for name in earlier
+        if name and name.casefold() not in known
+    ]
+
+
+def _doubt_the_missing(classlist: Classlist, unread: Sequence[str]) -> None:
+    names = [Path(path).name for path in unread]
+    for seat in classlist.missing:
+        ids = [id for id in (*seat.person.ids, seat.person.name) if len(id) > 3 or id.isalpha()]
+        if own := [name for name in names if any(mentions(name, id) for id in ids)]:
+            seat.doubts.append(f"{own[0]} may be theirs, and could not be read as a submission.")
+
+
 def _chosen(only: Sequence[str], handins: list[Handin], classlist: Classlist) -> list[Handin]:
-    directory = Directory(classlist.people[handin.student] for handin in handins)
-    students = set()
+    directory, given = classlist.directory(), {handin.student for handin in handins}
+    wanted: set[str] = set()
     for name in only:
-        if (person := directory.find(name)) is None:
+        person = directory.find(name)
+        seats = [s for s in classlist.seats.values() if s.person == person or s.team == name]
+        if not (own := given.intersection(id for seat in seats for id in seat.handins)):
             examples = ", ".join(handin.student for handin in handins[:3])
             raise GradkitError(
                 f"No one submission is by '{name}'. Give --student an id such as: {examples}."
             )
-        students.add(person.ids[0])
-    return [handin for handin in handins if not only or handin.student in students]
+        wanted |= own
+    return [handin for handin in handins if not only or handin.student in wanted]
 
 
 def _policy(
-    assignment: Assignment, settings: Settings, classlist: Classlist
+    assignment: Assignment, questions: Mapping[str, float], settings: Settings, classlist: Classlist
 ) -> tuple[Policy, list[str]]:
-    points = {exercise.id: exercise.points for exercise in assignment.exercises()}
-    adjustments, warnings = (
-        read_adjustments(
-            Path(settings.adjustments),
-            points,
-            Directory(classlist.people.values()),
-            assignment.name,
-        )
-        if settings.adjustments
-        else ({}, [])
-    )
+    points = {exercise.id: exercise.points for exercise in assignment.exercises()} | dict(questions)
+    sections = Sections(settings.section_points or (), assignment, points, classlist.seats.values())
+    path = settings.adjustments
+    adjustments, warnings = read_adjustments(Path(path), classlist, sections) if path else ({}, [])
     waived = [name for target in settings.waive or () for name in _waived(target, assignment)]
-    due = _due(settings.due or assignment.due)
-    if settings.late_penalty and due is None:
+    due, rate = _due(settings.due or assignment.due), settings.late_penalty or 0
+    if rate and due is None:
         warnings.append("There is no due time, so only what the LMS marks late is. Give --due.")
-    policy = Policy(assignment, classlist, adjustments, waived, settings.late_penalty or 0, due)
-    return policy, warnings
+    return Policy(assignment, classlist, sections, adjustments, waived, rate, due), warnings
 
 
 def _waived(target: str, assignment: Assignment) -> list[str]:

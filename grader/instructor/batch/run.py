@@ -10,7 +10,12 @@ from pathlib import Path
 from ...errors import GradkitError
 from ...files import write_atomic
 from ...running.sandbox import find_sandbox
+from ..gradebook.sheets import Split
 from ..gradebook.syncing import CourseSync
+from ..grading.adjustments import REVIEW
+from ..grading.classlist import Seat
+from ..grading.marks import Marks
+from ..grading.policy import ByHand
 from ..grading.records import Checked, Record
 from ..grading.store import Store
 from ..reports.publisher import Publisher
@@ -18,7 +23,7 @@ from .conditions import Conditions
 from .planning import make_plan
 from .pools import OwnProcess, Pool, Processes, usable_cores
 from .recording import Recorder
-from .settings import Settings
+from .settings import FILES, Settings
 
 
 @dataclass(frozen=True)
@@ -51,11 +56,22 @@ class Batch:
         self.assignment = request.conditions.sealed.assignment
         self.store = Store(request.out)
         self.settings = self._settings()
+        split = Split(self.settings.markers or (), self.settings.sheets_by)
+        self.sync = None
+        if request.course:
+            self.sync = CourseSync(
+                request.course, self.assignment, split, self.store.pictures, warn
+            )
+        marking = self.sync.marking if self.sync else None
+        questions = {q.id: pile.points for q, pile in marking.piles.items()} if marking else {}
         self.plan = make_plan(
-            request.paths, self.assignment, self.settings, self.store, request.only
+            request.paths, self.assignment, questions, self.settings, self.store, request.only
         )
-        self.sync = CourseSync(request.course, self.assignment, warn) if request.course else None
-        self.publisher = Publisher(self.store, self.assignment)
+        self.classlist = self.plan.policy.classlist
+        split.check(list(self.classlist.seats.values()))
+        self.publisher = Publisher(self.store, self.assignment, marking.folder if marking else None)
+        self._teams = {id: team for team in self.classlist.teams() for id in team[0].handins}
+        self._to_come = {handin.student for handin in self.plan.handins}
         self.reused = 0
         self._has_warned = False
         for warning in self.plan.warnings:
@@ -66,38 +82,75 @@ class Batch:
         conditions = self._conditions()
         with closing(self._pool(conditions)) as pool:
             write_atomic(self.store.settings, self.settings.to_text())
-            forced = [handin.student for handin in self.plan.handins if self.request.only]
-            checks = Recorder(
-                conditions, self.store, pool, forced, self.sync.questions if self.sync else ()
-            )
+            forced = set(self._to_come) if self.request.only else set()
+            questions = self.sync.questions if self.sync else ()
+            teams = {id: team[0].handins for id, team in self._teams.items()}
+            checks = Recorder(conditions, self.store, pool, forced, questions, teams)
             for record in checks.run(self.plan.handins):
                 self._warn_if_unconfined(record.checked.unconfined)
                 self.store.keep(record)
-                self._publish(record)
+                self._to_come.discard(record.student)
+                if self._to_come.isdisjoint(teams[record.student]):
+                    self._publish_team(self._teams[record.student], record)
                 yield record.student
             self.reused = checks.reused
         self._publish_the_rest()
-        self.publisher.finish()
+        self.publisher.finish(self.plan.unread)
         if self.sync:
             self.sync.finish()
 
-    def _publish(self, record: Record) -> None:
-        marks = self.plan.policy.apply(record, self.sync.by_hand(record) if self.sync else None)
-        self.publisher.add(marks)
-        if self.sync:
-            self.sync.add(marks)
+    def _publish_team(self, team: list[Seat], at_hand: Record | None = None) -> None:
+        """With --student, a hand-in that was never graded has no record, and gets no row."""
+        records = {
+            id: at_hand if at_hand and at_hand.student == id else self.store.record(id)
+            for id in team[0].handins
+        }
+        known = {id: record for id, record in records.items() if record}
+        doubts = _differences(list(known.values()))
+        seated = [(s, known[s.sender.id]) for s in team if s.sender and s.sender.id in known]
+        self._publish([self._marks(seat, record, *doubts) for seat, record in seated])
+
+    def _marks(self, seat: Seat, record: Record, *doubts: str) -> Marks:
+        by_hand = self.sync.by_hand(seat, record) if self.sync else ByHand()
+        marks = self.plan.policy.apply(seat, record, by_hand, *doubts)
+        if marks.decision(REVIEW) and marks.unmarked and not marks.settled:
+            self.warn(
+                f"{seat.student}'s `review` row settles nothing: their mark waits for written "
+                f"answers ({', '.join(marks.unmarked)}). Mark those, or give a `total` row."
+            )
+        return marks
+
+    def _publish(self, team: list[Marks]) -> None:
+        for marks in team:
+            self.publisher.add(marks, team)
+            if self.sync:
+                self.sync.add(marks)
 
     def _publish_the_rest(self) -> None:
+        read = {handin.student for handin in self.plan.handins}
+        for team in self.classlist.teams():
+            if read.isdisjoint(team[0].handins):
+                self._publish_team(team)
+        nothing, revision = Checked.nothing(self.assignment), self.assignment.revision
+        for seat in self.classlist.missing:
+            record = Record(seat.student, nothing, revision=revision, absent=True)
+            self._publish([self._marks(seat, record)])
+        self._withdraw()
+
+    def _withdraw(self) -> None:
+        """Take back what earlier runs published for those who no longer have a submission."""
+        had_marks = [entry.student for entry in self.plan.before.values() if entry.handin]
+        marked = {student.casefold() for student in self.publisher.with_pages}
+        for student in had_marks or self.plan.gone:
+            if student.casefold() not in marked:
+                self.store.unpublish(student)
+                if self.sync:
+                    self.sync.withdraw(student)
         for record in filter(None, map(self.store.record, self.plan.gone)):
             self.store.withdraw(record)
             self.warn(
                 f"{record.student}'s submission is no longer there, so its result was removed."
             )
-        for record in filter(None, map(self.store.record, self.plan.kept)):
-            self._publish(record)
-        nothing = Checked.nothing(self.assignment)
-        for student in self.plan.policy.classlist.missing:
-            self._publish(Record(student, nothing, revision=self.assignment.revision, absent=True))
 
     def _settings(self) -> Settings:
         given = replace(self.request.settings, assignment=self.assignment.name)
@@ -114,7 +167,7 @@ class Batch:
 
     def _conditions(self) -> Conditions:
         request = self.request
-        lists = map(Path, filter(None, (self.settings.roster, self.settings.adjustments)))
+        lists = map(Path, filter(None, (getattr(self.settings, name) for name in FILES)))
         hidden = (*request.conditions.hidden, *request.paths, request.out, *lists)
         return replace(request.conditions, hidden=tuple(path.resolve() for path in hidden))
 
@@ -136,3 +189,14 @@ class Batch:
                 f"No sandbox: {problem}. Student code runs with limits on time and memory, "
                 "but it can use the network and read and write your files."
             )
+
+
+def _differences(records: Sequence[Record]) -> list[str]:
+    """A reason for review, if a team's members did not all hand in the same."""
+    if len({ascii((r.fingerprint, r.replies, r.pictures)) for r in records}) < 2:
+        return []
+    names = " and ".join(record.student for record in records)
+    return [
+        f"{names} handed in different work for one team, and each is marked on their own. "
+        "To mark the team on one, remove the others."
+    ]

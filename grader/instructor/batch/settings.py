@@ -10,6 +10,7 @@ from ... import stored
 from ...errors import GradkitError
 
 FORMAT = 1
+FILES = ("roster", "adjustments", "groups")
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,11 @@ class Settings:
 
     Attributes:
         assignment: the name of the assignment that the folder's results are for.
-        roster, adjustments: absolute paths. The files are read again on every run.
+        roster, adjustments, groups: absolute paths. The files are read again on every run.
         late_penalty: the percentage of a score that each day of lateness costs.
         due: an ISO 8601 time that replaces the assignment's own.
+        section_points: as `Sections` reads them.
+        markers, sheets_by: how the marking sheets are split: see `Split`.
     """
 
     assignment: str | None = None
@@ -29,6 +32,10 @@ class Settings:
     waive: list[str] | None = None
     late_penalty: float | None = None
     due: str | None = None
+    groups: str | None = None
+    section_points: list[str] | None = None
+    markers: list[str] | None = None
+    sheets_by: str | None = None
 
     @staticmethod
     def read(path: Path) -> Settings:
@@ -48,7 +55,7 @@ class Settings:
             f"--{name.replace('_', '-')} {','.join(value) if isinstance(value, list) else value}"
             for name, value in kept.items()
         ]
-        for name in {"roster", "adjustments"} & kept.keys():
+        for name in kept.keys() & FILES:
             if not Path(kept[name]).exists():
                 raise GradkitError(
                     f"An earlier run used --{name} {kept[name]}, which is gone. "

@@ -4,18 +4,22 @@ Each is the assignment's own notebook with the student's answers and their verdi
 So it is whole and valid whatever was handed in, and it shows answers that were written in files.
 """
 
+import base64
 import json
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from textwrap import fill
 from typing import Any
 
 from ...files import read_text
 from ...source.cells import ANSWER, TEST, Notebook, cell_name, grade_id
+from ..grading.ledger import ledger, points
 from ..grading.marks import Marks
 from ..grading.store import file_stem, update
+from ..written import pictures
 from ..written.questions import Question
+from .markdown import harmless
 
 # `nbgrader release_feedback` needs these from the submission.
 _RECEIPTS = ("timestamp.txt", "submission_secret.txt")
@@ -23,20 +27,54 @@ _RECEIPTS = ("timestamp.txt", "submission_secret.txt")
 Changes = dict[str, dict[str, Any]]
 
 
-def write_copies(
-    course: Path, marks: Marks, lessons: Mapping[str, Notebook], questions: Sequence[Question]
-) -> None:
-    place = Path(file_stem(marks.student), str(marks.assignment.name))
-    answers = _answers(marks)
-    for name, lesson in lessons.items():
-        changes = answers | _replies(marks, [q for q in questions if q.notebook == name])
-        cells = [cell | changes.get(grade_id(cell), {}) for cell in lesson["cells"]]
-        text = json.dumps(lesson | {"cells": [_preface(marks), *cells]})
-        update(course / "autograded" / place / f"{name}.ipynb", text + "\n")
-    for name in _RECEIPTS:
-        receipt = course / "submitted" / place / name
-        if receipt.is_file() and not receipt.is_symlink():
-            update(course / "autograded" / place / name, read_text(receipt))
+@dataclass(frozen=True)
+class Copies:
+    """`pictures` is the folder in which the replies' pictures are stored."""
+
+    course: Path
+    name: str
+    lessons: Mapping[str, Notebook]
+    questions: Sequence[Question]
+    pictures: Path
+
+    def write(self, marks: Marks, deducted: float) -> None:
+        """`deducted` is what nbgrader holds as the late penalty."""
+        replies: dict[str, Changes] = {name: {} for name in self.lessons}
+        for question in self.questions:
+            if text := marks.record.replies.get(question.id):
+                shown = marks.record.pictures.get(question.id, {})
+                replies[question.notebook][question.cell] = self._reply(text, shown)
+        answers = _answers(marks)
+        changes = {name: answers | own for name, own in replies.items()}
+        self._write(marks.student, list(_preface(marks, deducted)), changes)
+
+    def withdraw(self, student: str) -> None:
+        note = "This submission was withdrawn, and has no mark. What was typed here does not count."
+        self._write(student, [note], {})
+
+    def _write(self, student: str, preface: list[str], changes: Mapping[str, Changes]) -> None:
+        place = Path(file_stem(student), self.name)
+        source = "\n\n".join(f"> {harmless(' '.join(line.split()))}" for line in preface)
+        first = {"cell_type": "markdown", "id": "gradkit", "metadata": {}, "source": source}
+        for name, lesson in self.lessons.items():
+            cells = [c | changes.get(name, {}).get(grade_id(c), {}) for c in lesson["cells"]]
+            text = json.dumps(lesson | {"cells": [first, *cells]})
+            update(self.course / "autograded" / place / f"{name}.ipynb", text + "\n")
+        for name in _RECEIPTS:
+            receipt = self.course / "submitted" / place / name
+            if receipt.is_file() and not receipt.is_symlink():
+                update(self.course / "autograded" / place / name, read_text(receipt))
+
+    def _reply(self, text: str, shown: Mapping[str, str]) -> dict[str, Any]:
+        found = {name: pictures.in_folder(self.pictures, name) for name in shown.values()}
+        attachments = {
+            name: {f"image/{name.rpartition('.')[2]}": base64.b64encode(content).decode()}
+            for name, content in found.items()
+            if content
+        }
+        kept = {reference: name for reference, name in shown.items() if name in attachments}
+        source = harmless(pictures.repointed(text, kept, pictures.ATTACHED), attachments)
+        return {"source": source} | ({"attachments": attachments} if attachments else {})
 
 
 def _answers(marks: Marks) -> Changes:
@@ -51,17 +89,16 @@ def _answers(marks: Marks) -> Changes:
     return changes
 
 
-def _replies(marks: Marks, questions: Sequence[Question]) -> Changes:
-    replies = {question.cell: marks.record.replies.get(question.id) for question in questions}
-    return {cell: {"source": _without_html(text)} for cell, text in replies.items() if text}
-
-
-def _preface(marks: Marks) -> dict[str, Any]:
-    lines = ["Graded by gradkit. This is the lesson with the answers set into it.", *marks.review]
-    source = "\n\n".join(f"> {_without_html(' '.join(line.split()))}" for line in lines)
-    return {"cell_type": "markdown", "id": "gradkit", "metadata": {}, "source": source}
-
-
-def _without_html(markdown: str) -> str:
-    """A space keeps `<` from opening a tag, and changes the meaning of no formula or code."""
-    return re.sub(r"<(?=[A-Za-z/!?])", "< ", markdown)
+def _preface(marks: Marks, deducted: float) -> Iterator[str]:
+    yield "Graded by gradkit. This is the lesson with the answers set into it."
+    if len(marks.seat.mates) > 1:
+        others = ", ".join(mate.student for mate in marks.seat.mates if mate is not marks.seat)
+        yield f"This is a team's work. A mark or a comment typed here holds for {others} too."
+    if round(deducted, 2):
+        lines = (line for line in ledger(marks) if line.amount is not None)
+        yield (
+            f"The total is {points(marks.score)} of {points(marks.max_score)}. Formgrader shows "
+            f"{points(marks.score + deducted)}, since it adds up the cells alone. "
+            + " ".join(f"{line.label}: {points(line.amount or 0)}." for line in lines)
+        )
+    yield from marks.review

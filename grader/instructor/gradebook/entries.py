@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from textwrap import indent
 from typing import TYPE_CHECKING
 
 from ...course import Syllabus
@@ -14,6 +13,7 @@ from ...source.cells import ANSWER, TEST, cell_name
 from ..grading.adjustments import BONUS, Adjustment
 from ..grading.store import file_stem
 from ..written.sheets import Mark
+from .markdown import verbatim, with_its_lines
 
 if TYPE_CHECKING:
     from ..grading.marks import Marks
@@ -34,14 +34,28 @@ class Typed:
     def score(self, cell: Cell) -> float | None:
         return self.marks.get(cell, Mark()).score
 
+    def joined(self, mates: Iterable[Typed]) -> tuple[Typed, list[str]]:
+        """With the marks that were typed for the rest of the team, and the clashes among them."""
+        marks, clashes = dict(self.marks), []
+        for cell, theirs in (item for mate in mates for item in mate.marks.items()):
+            ours = marks.get(cell, Mark())
+            if None not in (ours.score, theirs.score) and ours.score != theirs.score:
+                clashes.append(f"In formgrader, {cell[1]} has different marks within the team.")
+            comment = "\n\n".join(dict.fromkeys(filter(None, (ours.comment, theirs.comment))))
+            marks[cell] = Mark(theirs.score if ours.score is None else ours.score, comment)
+        return Typed(marks, self.extra_credit), clashes
+
+    def comments(self, assignment: Assignment) -> dict[str, str]:
+        cells = {
+            e.id: _cell(assignment.syllabus, ANSWER, e.unit, e.id) for e in assignment.exercises()
+        }
+        found = {name: self.marks.get(cell, Mark()).comment for name, cell in cells.items()}
+        return {name: comment for name, comment in found.items() if comment}
+
     def adjustments(self, assignment: Assignment) -> Iterator[Adjustment]:
         for e in assignment.exercises():
-            score = self.score(_cell(assignment.syllabus, TEST, e.unit, e.id))
-            comment = self.marks.get(
-                _cell(assignment.syllabus, ANSWER, e.unit, e.id), Mark()
-            ).comment
-            if score is not None:
-                yield Adjustment(e.id, min(score, e.points), comment or _BY_HAND)
+            if (score := self.score(_cell(assignment.syllabus, TEST, e.unit, e.id))) is not None:
+                yield Adjustment(e.id, min(score, e.points), _BY_HAND, e.points)
         if self.extra_credit:
             yield Adjustment(BONUS, self.extra_credit, _BY_HAND)
 
@@ -67,29 +81,40 @@ class Entry:
 
 
 def make_entry(marks: Marks, typed: Typed) -> Entry:
+    """Cells keep the release's points. Of a team, only the first member waits to be marked."""
     name = re.sub(r'[<>"]', "", marks.name)  # Formgrader puts names into its pages unescaped.
-    entry = Entry(file_stem(marks.student), name, marks.record.time, bool(marks.doubts))
+    time = marks.time.isoformat() if marks.time else None
+    entry = Entry(file_stem(marks.student), name, time, bool(marks.doubts))
     syllabus = marks.assignment.syllabus
     for verdict, raw in zip(marks.exercises, marks.record.checked.report.exercises, strict=True):
         test, answer = (_cell(syllabus, role, verdict.unit, verdict.id) for role in (TEST, ANSWER))
-        entry.scores[test] = verdict.score if typed.score(test) is None else raw.score
+        score = verdict.score and round(verdict.score * raw.max_score / verdict.max_score, 6)
+        entry.scores[test] = score if typed.score(test) is None else raw.score
         decision = marks.decision(verdict.id)
         remark = decision.reason if decision and decision.reason else verdict.message
         if verdict.id in marks.waived:
             remark = "Waived for everyone."
-        if remark:
-            entry.comments[answer] = _verbatim(remark.partition("\n\n")[0])
+        if comment := marks.comments.get(verdict.id):
+            entry.comments[answer] = with_its_lines(comment)
+        elif remark:
+            entry.comments[answer] = verbatim(remark.partition("\n\n")[0])
         if marks.doubts and typed.score(test) is None:
             entry.waiting.add(test)
+    is_first = next(m for m in marks.seat.mates if m.sender == marks.seat.sender) is marks.seat
     for written in marks.written:
         cell = (written.question.notebook, written.question.cell)
-        entry.scores[cell] = written.sheet_score
-        if written.in_sheet.comment:
-            entry.comments[cell] = _verbatim(written.in_sheet.comment)
-        if written.score is None:
+        entry.scores[cell] = written.given if typed.score(cell) is None else written.in_sheet.score
+        if written.comment:
+            entry.comments[cell] = with_its_lines(written.comment)
+        if written.score is None and is_first:
             entry.waiting.add(cell)
     entry.deductions = _deductions(entry.scores, typed, marks.score)
     return entry
+
+
+def withdrawn_entry(student: str, typed: Typed) -> Entry:
+    """Its total is 0, whatever was typed."""
+    return Entry(file_stem(student), "", None, False, deductions=_deductions({}, typed, 0))
 
 
 def _deductions(
@@ -107,8 +132,3 @@ def _deductions(
 
 def _cell(syllabus: Syllabus, role: str, unit: str, exercise: str) -> Cell:
     return syllabus.name_of(unit), cell_name(role, exercise)
-
-
-def _verbatim(text: str) -> str:
-    """nbgrader reads a comment as Markdown, in which an indented block stays text."""
-    return indent("\n".join(text.splitlines()), "    ")

@@ -10,14 +10,17 @@ from typing import TYPE_CHECKING
 
 from ...course.assignment import Assignment
 from ...errors import GradkitError
-from ..grading.marks import ByHand, Marks
+from ..grading.classlist import Seat
+from ..grading.marks import Marks
+from ..grading.policy import ByHand
 from ..grading.records import Record
 from ..grading.store import file_stem
 from ..written.marking import Marking
 from ..written.questions import find_questions, read_lessons
 from . import CONFIG
-from .copies import write_copies
-from .entries import Entry, Typed, make_entry
+from .copies import Copies
+from .entries import Entry, Typed, make_entry, withdrawn_entry
+from .sheets import SheetSync, Split
 
 if TYPE_CHECKING:
     from .scores import Scores
@@ -27,49 +30,66 @@ _AT_ONCE = 50
 
 
 class CourseSync:
-    """Making one reads every mark that staff gave by hand, and writes nothing."""
+    """Making one reads every mark that staff gave by hand, and writes nothing.
 
-    def __init__(self, course: Path, assignment: Assignment, warn: Callable[[str], None]) -> None:
+    `pictures` is the folder in which the replies' pictures are stored.
+    """
+
+    def __init__(
+        self,
+        course: Path,
+        assignment: Assignment,
+        split: Split,
+        pictures: Path,
+        warn: Callable[[str], None],
+    ) -> None:
         self.course, self.assignment, self.warn = course, assignment, warn
         self.name = str(assignment.name)
         self.has_gradebook = self._can_open_gradebook()
-        needed = self.has_gradebook or assignment.question_points
-        self.lessons = read_lessons(course / "source" / self.name) if needed else {}
-        self.questions = list(find_questions(self.lessons))
-        folder = course / "marking" / self.name
-        self.marking = Marking(folder, self.questions, assignment.question_points)
-        self.waiting = 0
+        needed = self.has_gradebook or assignment.has_written_points
+        lessons = read_lessons(course / "source" / self.name) if needed else {}
+        self.questions = list(find_questions(lessons))
+        self.marking = Marking(course / "marking" / self.name, self.questions, assignment)
+        self._sheets = SheetSync(self.marking, split, pictures)
+        self._copies = Copies(course, self.name, lessons, self.questions, pictures)
         self._entries: list[Entry] = []
         self._typed: dict[str, Typed] = {}
         if self.has_gradebook:
             with self._scores() as scores:
                 self._typed = scores.typed()
 
-    def by_hand(self, record: Record) -> ByHand:
-        typed = self._typed_for(record.student)
-        replies = {q.id: "" for q in self.questions} if record.absent else record.replies
-        written = self.marking.written(record.student, replies, typed.marks)
-        return ByHand(list(typed.adjustments(self.assignment)), written)
+    def by_hand(self, seat: Seat, record: Record) -> ByHand:
+        """What is typed for one member of a team holds for all, but for extra credit."""
+        mates = (self._typed_for(mate.student) for mate in seat.mates if mate is not seat)
+        typed, clashes = self._typed_for(seat.student).joined(mates)
+        written, more = self._sheets.read(seat, record, typed.marks)
+        adjustments, comments = typed.adjustments(self.assignment), typed.comments(self.assignment)
+        return ByHand(list(adjustments), written, comments, clashes + more)
 
     def add(self, marks: Marks) -> None:
         if marks.status == "missing":
             return
-        self.marking.offer(marks.student, marks.written)
-        self.waiting += sum(answer.score is None for answer in marks.written)
+        self._sheets.offer(marks)
         if self.has_gradebook:
-            write_copies(self.course, marks, self.lessons, self.questions)
-            self._entries.append(make_entry(marks, self._typed_for(marks.student)))
-        if len(self._entries) >= _AT_ONCE:
-            self._flush()
+            entry = make_entry(marks, self._typed_for(marks.student))
+            self._copies.write(marks, sum(entry.deductions.values()))
+            self._enter(entry)
+
+    def withdraw(self, student: str) -> None:
+        """For a student who had a mark, and no longer has a submission."""
+        if self.has_gradebook:
+            self._copies.withdraw(student)
+            self._enter(withdrawn_entry(student, self._typed_for(student)))
 
     def finish(self) -> None:
         self._flush()
-        self.marking.save()
-        if self.waiting:
-            self.warn(
-                f"Written answers still to mark: {self.waiting}. Mark them in formgrader or in "
-                f"the sheets in {self.marking.folder}, then run this again."
-            )
+        for warning in self._sheets.finish():
+            self.warn(warning)
+
+    def _enter(self, entry: Entry) -> None:
+        self._entries.append(entry)
+        if len(self._entries) >= _AT_ONCE:
+            self._flush()
 
     def _typed_for(self, student: str) -> Typed:
         return self._typed.get(file_stem(student), Typed())

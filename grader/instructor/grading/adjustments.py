@@ -5,15 +5,19 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 
-from ..lms.roster import Directory
+from ..lms.people import Directory
 from ..lms.tables import Row, Table, has_columns, label
+from .classlist import Classlist, Seat
+from .sections import Sections
 
 TOTAL, BONUS, REVIEW, EXTENSION, LATE = "total", "bonus", "review", "extension", "late"
 _KINDS = (TOTAL, BONUS, REVIEW, EXTENSION, LATE)
+_PERSONAL = (TOTAL, BONUS, EXTENSION, LATE)
+_MOST_DAYS = 10_000
 _COLUMNS = ("student", "exercise", "score")
 
 
@@ -24,34 +28,54 @@ class Adjustment:
     Attributes:
         exercise: an exercise's id, or one of the five words above.
         score: points, or days for an extension or lateness. None settles a review and no more.
+        out_of: for an exercise, what it is worth to whoever the score was given for.
     """
 
     exercise: str
     score: float | None
     reason: str
+    out_of: float | None = None
+
+    def scaled_to(self, points: float | None) -> Adjustment:
+        """For a member of the team to whom the exercise is worth something else."""
+        if self.score is None or points is None or self.out_of in (None, points):
+            return self
+        score = round(self.score * points / self.out_of, 6) if self.out_of else None
+        return replace(self, score=score, out_of=points)
+
+    def to_json(self) -> dict[str, object]:
+        return {"exercise": self.exercise, "score": self.score, "reason": self.reason}
 
 
 def read_adjustments(
-    path: Path, points: Mapping[str, float], students: Directory, assignment: str | None
+    path: Path, classlist: Classlist, sections: Sections
 ) -> tuple[dict[str, list[Adjustment]], list[str]]:
-    """Each student's decisions in the file's order, and warnings."""
+    """Each student's decisions in the file's order, and warnings.
+
+    A team's work is marked once, so a decision about it holds for every member.
+    """
     table = Table.read(path, has_columns(*_COLUMNS), "the columns student, exercise, score, reason")
+    students, assignment = classlist.directory(), sections.assignment.name
+    teams = {label(seat.team): seat for seat in classlist.seats.values() if seat.team}
     found: dict[str, list[Adjustment]] = defaultdict(list)
     warnings = []
     for row in table.rows:
         meant_for = row[table.column("assignment")]
-        if row[0].startswith("#") or (meant_for and assignment and meant_for != assignment):
+        if row[0].startswith("#") or (
+            meant_for and assignment and label(meant_for) != label(assignment)
+        ):
             continue
-        adjustment, name = _adjustment(table, row, points), row[table.column("student")]
-        if person := students.find(name):
-            earlier = [a for a in found[person.ids[0]] if a.exercise == adjustment.exercise]
-            if earlier and adjustment.exercise != BONUS and earlier[-1].score != adjustment.score:
-                problem = f"this replaces an earlier row for {name} and {adjustment.exercise}."
-                warnings.append(str(table.error(row, problem)))
-            if adjustment.score is None and adjustment.exercise in points:
-                problem = "it has no score, so it settles a review and changes no mark."
-                warnings.append(str(table.error(row, problem)))
-            found[person.ids[0]].append(adjustment)
+        name = row[table.column("student")]
+        person, team = students.find(name), teams.get(label(name))
+        seat = classlist.seats[person.ids[0]] if person else team
+        if person and team and seat not in team.mates:
+            raise table.error(row, f"'{name}' is a student and a team. Use the student's name.")
+        adjustment = _adjustment(table, row, sections, None if person is None else seat)
+        if seat:
+            problem = _slip(adjustment, name, found[seat.student])
+            warnings += [str(table.error(row, problem))] if problem else []
+            for mate in [seat] if person and adjustment.exercise in _PERSONAL else seat.mates:
+                found[mate.student].append(adjustment)
         elif adjustment.exercise == EXTENSION and not students.matches(name):
             warnings.append(str(table.error(row, f"'{name}' has handed in nothing so far.")))
         else:
@@ -59,7 +83,20 @@ def read_adjustments(
     return found, warnings
 
 
-def _adjustment(table: Table, row: Row, points: Mapping[str, float]) -> Adjustment:
+def _slip(adjustment: Adjustment, name: str, before: list[Adjustment]) -> str | None:
+    earlier = [other for other in before if other.exercise == adjustment.exercise]
+    if earlier and adjustment.exercise != BONUS and earlier[-1].score != adjustment.score:
+        return f"this replaces an earlier row for {name} and {adjustment.exercise}."
+    if adjustment.score is None and adjustment.exercise not in _KINDS:
+        return "it has no score, so it settles a review and changes no mark."
+    return None
+
+
+def _adjustment(table: Table, row: Row, sections: Sections, seat: Seat | None) -> Adjustment:
+    prices = sections.prices(seat) if seat else sections.usual
+    points = {exercise.id: prices[exercise.id] for exercise in sections.assignment.exercises()}
+    if (text := row[table.column("exercise")]) in prices.keys() - points.keys():
+        raise table.error(row, f"{text} is a question. Mark it in its sheet or in formgrader.")
     exercise = _exercise(table, row, points)
     column = table.column("score")
     reason = _reason(table, row)
@@ -75,7 +112,9 @@ def _adjustment(table: Table, row: Row, points: Mapping[str, float]) -> Adjustme
             f"{score:g} is more than the {points[exercise]:g} that {exercise} is worth. "
             "To give extra points, use a `bonus` row.",
         )
-    return Adjustment(exercise, score, reason)
+    if score > _MOST_DAYS and exercise in (EXTENSION, LATE):
+        raise table.error(row, f"{score:g} is too many days. Give a number of days, not a date.")
+    return Adjustment(exercise, score, reason, points.get(exercise))
 
 
 def _exercise(table: Table, row: Row, points: Mapping[str, float]) -> str:

@@ -2,26 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from ...course.assignment import Assignment
 from ...judging.results import Report, Verdict
-from ..written.marking import Written, unfinished
-from .adjustments import BONUS, EXTENSION, LATE, REVIEW, TOTAL, Adjustment
-from .classlist import Classlist
+from ..written.marking import Written, unmarked
+from .adjustments import BONUS, EXTENSION, LATE, TOTAL, Adjustment
+from .classlist import Seat
 from .records import Record
-
-
-@dataclass(frozen=True)
-class ByHand:
-    """What staff gave one student in formgrader and in the marking sheets."""
-
-    adjustments: Sequence[Adjustment] = ()
-    written: Sequence[Written] = ()
 
 
 @dataclass(frozen=True)
@@ -29,43 +20,59 @@ class Marks:
     """What is published for one student.
 
     Attributes:
-        exercises: the verdicts with their adjusted scores. A waived one is 0 out of 0.
+        checked: the verdicts before any decision, with the points of the student's section.
+        exercises: the same with their adjusted scores. A waived one is 0 out of 0.
         decisions: the last adjustment for each exercise or word, and every bonus.
-        review: the reasons that still wait for a person; `settled` holds the others.
+        doubts: the reasons for review that still wait for a person; `settled` holds the others.
+        time: when it was handed in, if anything records that.
         rate: the share of the score that each day of lateness costs.
+        comments: what staff wrote about an exercise in formgrader.
     """
 
+    seat: Seat
     record: Record
     assignment: Assignment
-    name: str
+    checked: list[Verdict]
     exercises: list[Verdict]
     decisions: list[Adjustment]
     waived: Sequence[str]
     notes: list[str]
-    review: list[str]
+    doubts: list[str]
     settled: list[str]
+    time: datetime | None
     days_late: int
     rate: float
     written: Sequence[Written] = ()
+    comments: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def student(self) -> str:
-        return self.record.student
+        return self.seat.student
+
+    @property
+    def name(self) -> str:
+        return self.seat.person.name
+
+    @property
+    def unmarked(self) -> list[str]:
+        """The questions whose replies wait for a mark, while the total depends on them."""
+        return [] if self.decision(TOTAL) else unmarked(self.written)
+
+    @property
+    def review(self) -> list[str]:
+        waiting = f"Written answers are not marked yet: {', '.join(self.unmarked)}."
+        return [*self.doubts, waiting] if self.unmarked else self.doubts
 
     @property
     def status(self) -> str:
-        if self.record.absent and not any(self._gives_points(d) for d in self.decisions):
-            return "missing"
-        return "review" if self.review else "graded"
-
-    @property
-    def doubts(self) -> list[str]:
-        """The reasons for review, but for written answers that are still to be marked."""
-        return [reason for reason in self.review if reason not in unfinished(self.written)]
+        if self.review:
+            return "review"
+        has_points = any(self._gives_points(decision) for decision in self.decisions)
+        return "missing" if self.record.absent and not has_points else "graded"
 
     @property
     def raw_score(self) -> float:
-        return self.record.checked.report.score
+        return round(sum(verdict.score for verdict in self.checked), 6)
 
     @property
     def max_score(self) -> float:
@@ -86,11 +93,14 @@ class Marks:
         return round(self.earned * min(1, self.rate * self.days_late), 6)
 
     @property
+    def bonus(self) -> float:
+        return sum(d.score or 0 for d in self.decisions if d.exercise == BONUS)
+
+    @property
     def score(self) -> float:
         total = self.decision(TOTAL)
         base = total.score if total and total.score is not None else self.earned - self.penalty
-        bonus = sum(d.score or 0 for d in self.decisions if d.exercise == BONUS)
-        return round(max(0, base + bonus), 6)
+        return round(max(0, base + self.bonus), 6)
 
     @property
     def reason(self) -> str:
@@ -104,15 +114,19 @@ class Marks:
 
     def to_json(self) -> dict[str, Any]:
         data = Report(0, self.exercises, self.notes, self.review).to_json()
-        for entry, raw in zip(data["exercises"], self.record.checked.report.exercises, strict=True):
+        for entry, raw in zip(data["exercises"], self.checked, strict=True):
             entry |= {"raw_score": raw.score, "waived": raw.id in self.waived}
+            entry |= {"comment": self.comments.get(raw.id, "")}
         return data | {
             "seed": None if self.assignment.name else 0,  # A release's seed is a secret.
             "score": self.score,
             "max_score": self.max_score,
             "student": self.student,
             "name": self.name,
-            "alias": self.record.alias,
+            "alias": self.seat.alias,
+            "team": self.seat.team,
+            "members": [mate.student for mate in self.seat.mates],
+            "section": self.seat.section,
             "assignment": self.assignment.name,
             "revision": self.record.revision,
             "status": self.status,
@@ -121,92 +135,10 @@ class Marks:
             "raw_score": self.raw_score,
             "days_late": self.days_late,
             "penalty": self.penalty,
-            "adjustments": [vars(decision) for decision in self.decisions],
+            "adjustments": [decision.to_json() for decision in self.decisions],
             "written": [answer.to_json() for answer in self.written],
         }
 
     @staticmethod
     def _gives_points(decision: Adjustment) -> bool:
         return decision.score is not None and decision.exercise not in (EXTENSION, LATE)
-
-
-@dataclass(frozen=True)
-class Policy:
-    """All that is applied on top of the raw records, on every run."""
-
-    assignment: Assignment
-    classlist: Classlist
-    adjustments: Mapping[str, list[Adjustment]] = field(default_factory=dict)
-    waived: Sequence[str] = ()
-    late_penalty: float = 0
-    due: datetime | None = None
-
-    def apply(self, record: Record, by_hand: ByHand | None = None) -> Marks:
-        by_hand = by_hand or ByHand()
-        student, report = record.student, record.checked.report
-        rows = [*self.adjustments.get(student, []), *by_hand.adjustments]
-        last = {row.exercise: row for row in rows if row.exercise != BONUS}
-        days, late_notes = self._lateness(record, last)
-        notes = [*record.notes, *report.notes, *late_notes, self.classlist.remarks.get(student)]
-        if report.max_score and not (report.score or record.absent or any(notes)):
-            notes.append("No exercise earned any points.")
-        reasons = [*record.review, *report.review, self.classlist.doubts.get(student)]
-        settled = [
-            reason
-            for reason in reasons
-            if reason and _is_settled(report.about.get(reason), last, self.waived)
-        ]
-        review = [reason for reason in reasons if reason and reason not in settled]
-        review += [] if TOTAL in last else unfinished(by_hand.written)
-        return Marks(
-            record=record,
-            assignment=self.assignment,
-            name=self.classlist.people[student].name or record.name,
-            exercises=[self._adjusted(verdict, last) for verdict in report.exercises],
-            decisions=[*last.values(), *(row for row in rows if row.exercise == BONUS)],
-            waived=self.waived,
-            notes=list(dict.fromkeys(filter(None, notes))),
-            review=list(dict.fromkeys(review + self._staleness(record))),
-            settled=settled,
-            days_late=days,
-            rate=self.late_penalty / 100,
-            written=by_hand.written,
-        )
-
-    def _adjusted(self, verdict: Verdict, last: Mapping[str, Adjustment]) -> Verdict:
-        if verdict.id in self.waived:
-            return replace(verdict, score=0, max_score=0)
-        score = last[verdict.id].score if verdict.id in last else None
-        return verdict if score is None else replace(verdict, score=score)
-
-    def _lateness(self, record: Record, last: Mapping[str, Adjustment]) -> tuple[int, list[str]]:
-        """Days begun after the due time and any extension."""
-        time = self.classlist.times.get(record.student)
-        time = datetime.fromisoformat(record.time) if record.time else time
-        days, notes = 0.0, []
-        if LATE in last:
-            days = last[LATE].score or 0
-        elif time and self.due:
-            time = time if time.tzinfo else time.replace(tzinfo=self.due.tzinfo)
-            days = (time - self.due) / timedelta(days=1)
-        elif record.late:
-            days = 1
-            notes = ["The LMS marks this late without saying how late, so it counts as one day."]
-        elif not record.absent and record.order is None:
-            notes = ["Nothing records when this was handed in, so it counts as on time."]
-        extension = last[EXTENSION].score or 0 if EXTENSION in last else 0
-        return max(0, math.ceil(days - extension)), notes if self.late_penalty else []
-
-    def _staleness(self, record: Record) -> list[str]:
-        asked = [(exercise.id, exercise.points) for exercise in self.assignment.exercises()]
-        checked = [(verdict.id, verdict.max_score) for verdict in record.checked.report.exercises]
-        if asked == checked:
-            return []
-        return ["It was graded when the exercises or their points were different. Grade it again."]
-
-
-def _is_settled(
-    exercise: str | None, last: Mapping[str, Adjustment], waived: Sequence[str]
-) -> bool:
-    """`exercise` is the one that a reason for review is about, if it is about one."""
-    return REVIEW in last or TOTAL in last or exercise in last or exercise in waived

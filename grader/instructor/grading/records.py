@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field, fields
+from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 from ... import stored
 from ...course.assignment import Assignment
 from ...judging.results import Report, Verdict
+from ..lms.people import Sender
 
 FORMAT = 1
 
@@ -38,13 +41,16 @@ class Checked:
 
 @dataclass(frozen=True)
 class Record:
-    """All that is kept of one student's submission.
+    """All that is kept of one hand-in, which may be a team's.
 
     Attributes:
         fingerprint: of the work and the terms. While it stays the same, `checked` is reused.
+        digest: of the uploads' bytes and the terms. While it stays the same, all of this is reused.
         revision: the assignment's, when this was checked.
-        alias: the id in the submission's own manifest.
+        student, name, lms, claims, label, address: as in `Sender`.
+        alias: the first of `claims`.
         replies: the written answer to each question; None if no notebook has the question.
+        pictures: for each question, the stored name of each picture that its reply refers to.
         time: when it was handed in, in ISO 8601. This and the rest are as in `Submission`.
     """
 
@@ -62,21 +68,41 @@ class Record:
     review: list[str] = field(default_factory=list)
     absent: bool = False
     replies: dict[str, str | None] = field(default_factory=dict)
+    pictures: dict[str, dict[str, str]] = field(default_factory=dict)
+    documents: list[str] = field(default_factory=list)
+    doubts: dict[str, str] = field(default_factory=dict)
+    digest: str = ""
+    lms: str = ""
+    claims: list[str] = field(default_factory=list)
+    label: str = ""
+    address: str = ""
+
+    @property
+    def sender(self) -> Sender:
+        claims = tuple(self.claims or filter(None, [self.alias]))
+        return Sender(self.student, self.name, self.lms, claims, self.label, self.address)
 
     def to_text(self) -> str:
         report = self.checked.report
         checked = vars(self.checked) | {"report": report.to_json(), "about": report.about}
-        return json.dumps({"format": FORMAT} | vars(self) | {"checked": checked}) + "\n"
+        data = {"format": FORMAT} | vars(self) | {"checked": checked}
+        return json.dumps(data | {"checksum": _checksum(data)}) + "\n"
 
     @staticmethod
     def read(path: Path) -> Record:
         with stored.opened(path, FORMAT) as data:
+            if "checksum" in data and data.pop("checksum") != _checksum(data):
+                raise ValueError("it does not match its checksum")
             checked = data["checked"]
             report = Report.from_json(checked["report"])
             report.about.update(checked["about"] if "about" in checked else _by_prefix(report))
             code = {name: (line, text) for name, (line, text) in checked["code"].items()}
             data["checked"] = Checked(report, code, checked["unconfined"])
             return Record(**{f.name: data[f.name] for f in fields(Record) if f.name in data})
+
+
+def _checksum(data: dict[str, Any]) -> str:
+    return sha256(json.dumps(data).encode()).hexdigest()
 
 
 def _by_prefix(report: Report) -> dict[str, str]:

@@ -37,6 +37,8 @@ class Store:
         self.grades = folder / "grades.csv"
         self.report = folder / "report.html"
         self.settings = folder / "settings.json"
+        self.people = folder / "people.json"
+        self.pictures = folder / "raw" / "pictures"
 
     def result(self, student: str) -> Path:
         return self.folder / "results" / f"{file_stem(student)}.json"
@@ -45,16 +47,17 @@ class Store:
         return self.folder / "feedback" / f"{file_stem(student)}.html"
 
     def record(self, student: str) -> Record | None:
-        return _read_record(self._raw(student))
+        return _read_record(self.raw(student))
 
-    def records(self) -> Iterator[Record]:
-        return filter(None, map(_read_record, sorted(self.folder.glob("raw/*.json"))))
+    def records(self) -> Iterator[tuple[Path, Record | None]]:
+        """Each stored file, with its record unless it is damaged."""
+        return ((path, _read_record(path)) for path in sorted(self.folder.glob("raw/*.json")))
 
     def keep(self, record: Record) -> None:
-        update(self._raw(record.student), record.to_text())
+        update(self.raw(record.student), record.to_text())
 
     def published(self, student: str) -> dict[str, Any] | None:
-        with suppress(OSError, ValueError, TypeError):
+        with suppress(OSError, ValueError, TypeError, RecursionError):
             return dict(json.loads(read_text(self.result(student))))
         return None
 
@@ -64,18 +67,17 @@ class Store:
 
     def withdraw(self, record: Record) -> None:
         """Set aside the record of a submission that is no longer there."""
-        raw = self._raw(record.student)
+        raw = self.raw(record.student)
         write_atomic(raw.parent / "withdrawn" / raw.name, record.to_text())
-        self.unpublish(record.student)
         raw.unlink(missing_ok=True)
 
-    def _raw(self, student: str) -> Path:
+    def raw(self, student: str) -> Path:
         return self.folder / "raw" / f"{file_stem(student.casefold())}.json"
 
 
-def update(path: Path, text: str) -> None:
+def update(path: Path, text: str | bytes) -> None:
     """Write a file unless it already holds `text`, so that its date says when it last changed."""
-    content = text.encode("utf-8", "replace")
+    content = text.encode("utf-8", "replace") if isinstance(text, str) else text
     with suppress(OSError):
         if path.read_bytes() == content:
             return

@@ -12,11 +12,12 @@ from ...files import decode
 from ...source.skeleton import Skeleton
 from ...source.work import PACKAGE
 from .contents import answered
-from .discovery import Upload
+from .handins import Upload
+from .kinds import Kind
 from .manifests import Claim, read_claim
 from .tree import File, Node, Unreadable
 
-_LONGEST_SOURCE = 10**6
+LONGEST_SOURCE = 10**6
 
 
 @dataclass(eq=False)
@@ -37,7 +38,7 @@ class Copy:
     def add(self, path: PurePosixPath, node: Node) -> None:
         name = path.relative_to(self.root)
         try:
-            if name.parts[0] == PACKAGE and name.suffix == ".py":
+            if name.parts[0] == PACKAGE and name.suffix == ".py" and node.kind is Kind.PYTHON:
                 self.sources[str(name)] = read_source(node)
             elif str(name) == SUBMISSION or (str(name) == MANIFEST and self.claim == Claim()):
                 self.claim = read_claim(node)
@@ -48,7 +49,7 @@ class Copy:
 
 
 def read_source(node: Node) -> str:
-    if node.size > _LONGEST_SOURCE:
+    if node.size > LONGEST_SOURCE:
         raise Unreadable(f"{node.name} is larger than 1 MB, so it was left out.")
     return decode(node.read())
 

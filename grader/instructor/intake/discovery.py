@@ -1,14 +1,12 @@
-"""Finding the submissions under some paths, and whose each one is."""
+"""Finding the submissions under some paths."""
 
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from ...course import Exercise, Syllabus
 from ...course.assignment import MANIFEST, SUBMISSION, Assignment
@@ -16,12 +14,14 @@ from ...errors import GradkitError
 from ...files import decode
 from ...source.work import PACKAGE
 from .contents import exercises_in
-from .manifests import claimed_student
-from .names import Stamp, original, owner, package_folders, read_stamp, read_time, stem
+from .copies import LONGEST_SOURCE
+from .handins import Handin, Upload, gather
+from .kinds import Kind
+from .manifests import claimed_students
+from .names import mentions, original, owner, package_folders, stem
+from .stamps import Stamp, read_stamp, read_time
 from .tree import DiskNode, Node, Refused, Unreadable, Walk
 
-_CODE = (".py", ".ipynb")
-_FOREIGN = (".tar", ".gz", ".tgz", ".rar", ".7z", ".pdf", ".doc", ".docx")
 _WORKSPACE_FOLDERS = {"notebooks", "tests", "solutions", "grader"}
 _COLLECTION = re.compile(
     r"(?i).*submissions|subs|submitted|inbound|inbox|handins|uploads|students|"
@@ -30,35 +30,10 @@ _COLLECTION = re.compile(
 _TIMESTAMP = "timestamp.txt"
 
 
-@dataclass(frozen=True)
-class Upload:
-    """One file, folder or zip. Without a `stamp`, `student` is a manifest's word or a name.
-
-    `escapes` is true of a link that leads out of the folder that it was found in.
-    """
-
-    student: str
-    node: Node
-    stamp: Stamp | None = None
-    escapes: bool = False
-
-    @property
-    def order(self) -> float | None:
-        return self.stamp.order if self.stamp else None
-
-
-@dataclass(frozen=True)
-class Handin:
-    """All that one student handed in, the earliest upload first. Nothing has been read yet."""
-
-    student: str
-    uploads: Sequence[Upload]
-
-
 def discover(
     paths: Sequence[Path], assignment: Assignment, skip: Path | None = None
 ) -> list[Handin]:
-    """One `Handin` for each student. A path is one submission, or a folder or zip of many.
+    """One `Handin` for each student. A path is one submission, or a folder or archive of many.
 
     `skip` is a folder that holds no submissions, such as the one that results go to.
     """
@@ -67,16 +42,33 @@ def discover(
             raise GradkitError(
                 f"{path} does not exist. Give submissions, or a folder or zip of them."
             )
-    search = _Search(assignment, str(skip.resolve()) if skip else None)
-    nodes = [DiskNode(path) for path in dict.fromkeys(path.resolve() for path in paths)]
+    search, nodes = _Search(assignment, skip), _nodes(paths)
     if len(nodes) == 1 and nodes[0].is_folder and not search.children(nodes[0]):
         raise GradkitError(f"{paths[0]} is empty, so there is nothing to grade.")
-    uploads = search.given(nodes)
-    by_student: dict[str, dict[str, Upload]] = defaultdict(dict)
-    for upload in _without_false_stamps(uploads):
-        by_student[upload.student.casefold()][upload.node.origin] = upload
-    groups = (sorted(by_student[name].values(), key=_arrival) for name in sorted(by_student))
-    return [Handin(group[-1].student, group) for group in groups]
+    return gather(search.given(nodes))
+
+
+def unread(
+    paths: Sequence[Path], handins: Sequence[Handin], assignment: Assignment, skip: Path | None
+) -> list[str]:
+    """Whatever lies under the paths and is part of no hand-in."""
+    uploads = [upload for handin in handins for upload in handin.uploads]
+    taken = {PurePath(upload.node.origin) for upload in uploads}
+    above = {folder for origin in taken for folder in origin.parents}
+    # A student's folder in nbgrader's `submitted/` holds their other assignments too.
+    filed = (u for u in uploads if u.stamp and u.stamp.assignment == u.node.name)
+    desks = {PurePath(upload.node.origin).parent for upload in filed}
+    search = _Search(assignment, skip)
+
+    def left(node: Node) -> Iterator[str]:
+        place = PurePath(node.origin)
+        if place in above and place not in taken:
+            for child in search.children(node):
+                yield from left(child)
+        elif place not in taken and not (node.is_folder and place.parent in desks):
+            yield node.origin
+
+    return [origin for node in _nodes(paths) for origin in left(node)]
 
 
 def one_handin(path: Path, student: str) -> Handin:
@@ -84,9 +76,13 @@ def one_handin(path: Path, student: str) -> Handin:
     return Handin(student, [Upload(student, DiskNode(path.resolve()))])
 
 
+def _nodes(paths: Sequence[Path]) -> list[DiskNode]:
+    return [DiskNode(path) for path in dict.fromkeys(path.resolve() for path in paths)]
+
+
 class _Search:
-    def __init__(self, assignment: Assignment, skip: str | None) -> None:
-        self.assignment, self.skip = assignment, skip
+    def __init__(self, assignment: Assignment, skip: Path | None) -> None:
+        self.assignment, self.skip = assignment, str(skip.resolve()) if skip else None
 
     def children(self, node: Node) -> list[Node]:
         with suppress(Unreadable):
@@ -95,7 +91,7 @@ class _Search:
         return []
 
     def given(self, nodes: Sequence[Node]) -> list[Upload]:
-        loose = [node for node in nodes if node.suffix in _CODE and not read_stamp(node.name)]
+        loose = [node for node in nodes if node.is_code and not read_stamp(node.name)]
         uploads = []
         for node in nodes:
             if node not in loose:
@@ -120,7 +116,7 @@ class _Search:
 
     def _wrapped(self, children: list[Node]) -> Node | None:
         """The only child that could hold work."""
-        work = [child for child in children if child.is_container or child.suffix in _CODE]
+        work = [child for child in children if child.is_container or child.is_code]
         return work[0] if len(work) == 1 and not _is_workspace(children) else None
 
     def _expand(self, node: Node, depth: int = 0) -> list[Upload]:
@@ -147,7 +143,7 @@ class _Search:
         full = list(islice(filter(_may_hold_work, containers), 2))
         if len(full) > 1:
             return True
-        code = [child for child in children if child.suffix in _CODE]
+        code = [child for child in children if child.is_code]
         named = [child for child in code if self._owner(child)]
         owners = {child: self._owner(child) for child in named}
         is_plural = len(set(owners.values())) > 1 and _COLLECTION.fullmatch(stem(node.name))
@@ -156,8 +152,15 @@ class _Search:
         if len(named) < len(code) or not all(map(self._owner, full)):
             return False
         others = named if full else []
-        strays = [c for c in children if c.suffix in _FOREIGN and self._owner(c)]
+        strays = [c for c in children if self._is_foreign(c) and self._owner(c)]
         return len(containers) + len(others) + len(strays) > 1 and bool(full or not code)
+
+    def _is_foreign(self, node: Node) -> bool:
+        """Whether a file may hold answers, although it is neither Python nor a notebook."""
+        if node.kind is Kind.TEXT and node.size <= LONGEST_SOURCE:
+            with suppress(Unreadable):
+                return bool(exercises_in(decode(node.read()), self.assignment.syllabus))
+        return node.kind is Kind.DOCUMENT
 
     def _member(self, parent: Node, node: Node, depth: int) -> list[Upload]:
         stamp = read_stamp(node.name)
@@ -165,10 +168,10 @@ class _Search:
             return [Upload(stamp.student if stamp else stem(node.name), node, stamp, escapes=True)]
         if stamp:
             return [Upload(stamp.student, node, stamp)]
-        if node.suffix in _CODE:
+        if node.is_code:
             return self._one(node, self._owner(node) or stem(node.name))
         if not node.is_container:
-            return self._one(node, stem(node.name)) if node.suffix in _FOREIGN else []
+            return self._one(node, stem(node.name)) if self._is_foreign(node) else []
         children = self.children(node)
         is_collection = _COLLECTION.fullmatch(stem(node.name)) or _are_all_stamped(children)
         if is_collection and (uploads := self._expand(node, depth + 1)):
@@ -189,19 +192,25 @@ class _Search:
     def _from_nbgrader(self, student: Node, tasks: list[Node]) -> list[Upload]:
         if self.assignment.name is None and len(tasks) > 1:
             return [Upload(student.name, student, Stamp(student.name))]
-        task = next((task for task in tasks if task.name == self.assignment.name), tasks[-1])
+        wanted = (self.assignment.name or "").casefold()
+        named = [t for t in tasks if wanted in (t.name.casefold(), original(t.name)[0].casefold())]
+        task = named[0] if named else tasks[-1]
         time = None
         for child in self.children(task):
             with suppress(Unreadable):
                 time = read_time(decode(child.read())) if child.name == _TIMESTAMP else time
         order = time.timestamp() if time else None
-        stamp = Stamp(student.name, order=order, time=time, assignment=task.name)
+        filed_under = self.assignment.name if named else task.name
+        stamp = Stamp(student.name, order=order, time=time, assignment=filed_under)
         return [Upload(student.name, task, stamp)]
 
     def _one(self, node: Node, name: str) -> list[Upload]:
         if stamp := read_stamp(node.name):
             return [Upload(stamp.student, node, stamp)]
-        return [Upload(claimed_student(node) or name.strip() or node.name, node)]
+        claims, label = claimed_students(node), owner(name, self.assignment)
+        named = [claim for claim in claims if mentions(label, claim)]
+        student = (named or claims or [name.strip() or node.name])[0]
+        return [Upload(student, node, label=label if claims and not named else "")]
 
 
 def _is_workspace(children: list[Node]) -> bool:
@@ -215,7 +224,7 @@ def _are_all_stamped(children: list[Node]) -> bool:
 def _may_hold_work(node: Node) -> bool:
     walk = Walk()
     try:
-        return any(file.suffix in _CODE for _, file in walk.files(node)) or bool(walk.problems)
+        return any(file.is_code for _, file in walk.files(node)) or bool(walk.problems)
     except Refused:
         return True
 
@@ -229,26 +238,9 @@ def _are_rivals(owners: dict[Node, str], syllabus: Syllabus) -> bool:
             text = decode(node.read())
         held = exercises_in(text, syllabus)
         # A notebook that is cut short could have held anything.
-        if node.suffix == ".ipynb" and not (held or text.rstrip().endswith("}")):
+        if node.kind is Kind.NOTEBOOK and not (held or text.rstrip().endswith("}")):
             return len(set(owners.values())) > 1
         person = original(name)[0] if name.endswith(")") else name
         if any(claimed.setdefault(exercise, person) != person for exercise in held):
             return True
     return False
-
-
-def _without_false_stamps(uploads: list[Upload]) -> Iterator[Upload]:
-    """`ann_1_2_x.zip` and `bo_1_2_x.zip` only look like Canvas's names: an id has one owner."""
-    names = defaultdict(set)
-    for upload in uploads:
-        if upload.stamp and upload.stamp.name and upload.order is not None:
-            names[upload.student].add(upload.stamp.name)
-    for upload in uploads:
-        if upload.stamp and len(names[upload.student]) > 1:
-            student = claimed_student(upload.node) or stem(upload.node.name)
-            upload = replace(upload, student=student, stamp=None)
-        yield upload
-
-
-def _arrival(upload: Upload) -> tuple[float, int, str]:
-    return upload.order or 0, original(upload.node.name)[1], upload.node.origin

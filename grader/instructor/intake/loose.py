@@ -1,18 +1,14 @@
-"""Python files that were handed in without their `autograd/` folder."""
+"""Python files that were renamed, or handed in without their `autograd/` folder."""
 
 from collections.abc import Mapping
 from pathlib import PurePosixPath
-from typing import Any
 
 from ...course import Syllabus
-from ...source.answers import find_definition
-from .contents import exercises_in, top_level_names
+from .contents import answered, exercises_in, top_level_names
 
 
-def place(
-    files: Mapping[PurePosixPath, str], syllabus: Syllabus
-) -> tuple[dict[str, str], list[str]]:
-    """The files under their names in the package, and the texts of those that have none.
+def place(files: Mapping[PurePosixPath, str], syllabus: Syllabus) -> dict[str, str]:
+    """The files that belong in the package, under their names there.
 
     Of two copies of a file, the later in `files` counts.
     """
@@ -30,16 +26,19 @@ def place(
                 name = str(home / path.relative_to(folder))
                 if name not in syllabus.skeleton.sources:
                     sources[name] = text
-    return sources, list(others.values())
+    return sources
 
 
-def as_notebook(text: str, syllabus: Syllabus) -> dict[str, Any]:
-    """A file's answers as a notebook's cells, so that they fill stubs in the same way."""
-    cells = [text]
-    for exercise in sorted(exercises_in(text, syllabus), key=lambda exercise: exercise.id):
-        if definition := find_definition(text, exercise.symbol):
-            cells.append(f"%%exercise {exercise.id}\n{definition}")
-    return {"cells": [{"cell_type": "code", "metadata": {}, "source": cell} for cell in cells]}
+def renamed(sources: Mapping[str, str], syllabus: Syllabus) -> dict[str, str]:
+    """For each file of the package that has no answer, the one copy beside it that has some."""
+    copies: dict[str, list[str]] = {}
+    for name, text in sources.items():
+        home = None if name in syllabus.skeleton.sources else _home(text, syllabus)
+        if home and PurePosixPath(home).parent == PurePosixPath(name).parent:
+            slots = syllabus.skeleton.stubs(home).values()
+            if any(answered({home: text}, slots)) and not any(answered(sources, slots)):
+                copies.setdefault(home, []).append(name)
+    return {home: names[0] for home, names in copies.items() if len(names) == 1}
 
 
 def _home(text: str, syllabus: Syllabus) -> str | None:

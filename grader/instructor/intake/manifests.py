@@ -3,16 +3,19 @@
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from ... import stored
 from ...course.assignment import FORMAT, MANIFEST, SUBMISSION
 from ...errors import GradkitError
 from .tree import Node, Refused, Unreadable, Walk
 
+_LARGEST_TEAM = 100
+
 
 @dataclass(frozen=True)
 class Claim:
-    student: str | None = None
+    students: tuple[str, ...] = ()
     assignment: str | None = None
     revision: int | None = None
 
@@ -26,13 +29,13 @@ def read_claim(node: Node) -> Claim:
         raise Unreadable(str(error)) from error
     revision = data.get("revision")
     return Claim(
-        _text(data.get("student")) if node.name == SUBMISSION else None,
+        _students(data) if node.name == SUBMISSION else (),
         _text(data.get("name" if node.name == MANIFEST else "assignment")),
         revision if type(revision) is int else None,
     )
 
 
-def claimed_student(top: Node) -> str | None:
+def claimed_students(top: Node) -> tuple[str, ...]:
     """Whose the outermost manifest says that this is."""
     with suppress(Refused, Unreadable):
         # A manifest at the top still names a submission that is refused for what lies below it.
@@ -41,8 +44,14 @@ def claimed_student(top: Node) -> str | None:
         if not found:
             files = sorted(Walk().files(top), key=lambda file: len(file[0].parts))
             found = [node for _, node in files if node.name == SUBMISSION]
-        return read_claim(found[0]).student if found and not top.leaves(top) else None
-    return None
+        return read_claim(found[0]).students if found and not top.leaves(top) else ()
+    return ()
+
+
+def _students(data: dict[str, Any]) -> tuple[str, ...]:
+    team = data["students"] if isinstance(data.get("students"), list) else []
+    names = filter(None, map(_text, [data.get("student"), *team[:_LARGEST_TEAM]]))
+    return tuple({name.casefold(): name for name in names}.values())
 
 
 def _text(value: object) -> str | None:

@@ -1,22 +1,17 @@
-"""What a file's name says: whose it is, when it came, and whether it is a second copy."""
+"""What a file's name says: whose it is, and whether it is a second copy."""
 
 from __future__ import annotations
 
 import re
-from contextlib import suppress
-from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import cache
 from pathlib import PurePosixPath
 
 from ...course import Syllabus
 from ...course.assignment import Assignment
 
-_MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_.+")
-_CANVAS = re.compile(r"(?P<name>.*?)(?P<late>_LATE|_late)?_(?P<id>\d+)_(?P<order>\d+)_.+")
-_CANVAS_ANONYMOUS = re.compile(r"(?P<late>LATE_)?anon_(?P<id>[^\W_]+)_(?:(?P<order>\d+)_)?.+")
-_EXCHANGE = re.compile(r"(?P<id>[^+]+)\+(?P<assignment>[^+]+)\+(?P<time>\d{4}-\d\d-\d\d [^+]+).*")
-_DATED = re.compile(r"_(20\d\d_[01]\d_[0-3]\d|20\d\d[01]\d[0-3]\d_[0-2]\d[0-5]\d([0-5]\d)?)(?!\d)")
+_SUFFIXES = re.compile(
+    r"(?i)(\.(zip|ipynb|py|json|tar|t?gz|xz|bz2|rar|7z|pdf|docx?|html|txt|md))+$"
+)
 _COPY = re.compile(r"(?i)(?: ?\((\d+)\)|-(\d{1,2})|[ _-]+copy ?(\d*))$")
 _GENERIC = re.compile(
     r"(?i)(?:(?:ps|pset|hw|a|lab|unit|week|part|homework|assignment|problem|set|exercises?|my|"
@@ -26,46 +21,8 @@ _GENERIC = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Stamp:
-    """What the LMS or nbgrader's exchange recorded about an upload.
-
-    Attributes:
-        name: the student's name, as the LMS wrote it.
-        order: greater for a later upload; None if that is not recorded.
-        late: the LMS marked it late.
-    """
-
-    student: str
-    name: str = ""
-    order: float | None = None
-    late: bool = False
-    time: datetime | None = None
-    assignment: str | None = None
-
-
-def read_stamp(name: str) -> Stamp | None:
-    if found := _MOODLE.fullmatch(name):
-        return Stamp(found["id"], found["name"])
-    if (found := _EXCHANGE.fullmatch(name)) and (time := read_time(found["time"])):
-        return Stamp(found["id"], order=time.timestamp(), time=time, assignment=found["assignment"])
-    if found := _CANVAS_ANONYMOUS.fullmatch(name):
-        return Stamp(found["id"], "", int(found["order"] or 0), bool(found["late"]))
-    if (found := _CANVAS.fullmatch(name)) and not _DATED.match(name, found.start("id") - 1):
-        return Stamp(found["id"], found["name"], int(found["order"]), bool(found["late"]))
-    return None
-
-
-def read_time(text: str) -> datetime | None:
-    """A time as nbgrader's exchange writes it. One without an offset is in UTC."""
-    with suppress(ValueError):
-        time = datetime.fromisoformat(re.sub(r"\s+[A-Z]{3,5}$", "", text.strip()))
-        return time if time.tzinfo else time.replace(tzinfo=UTC)
-    return None
-
-
 def stem(name: str) -> str:
-    return re.sub(r"(?i)(\.(zip|ipynb|py|json|tar|gz|tgz|rar|7z|pdf|docx?|html|txt))+$", "", name)
+    return _SUFFIXES.sub("", name)
 
 
 def original(name: str) -> tuple[str, int]:
@@ -83,6 +40,12 @@ def owner(name: str, assignment: Assignment) -> str:
         if _GENERIC.fullmatch(rest) or rest.casefold() == (assignment.name or "").casefold():
             return ""
     return re.sub(_course_names(assignment.syllabus), "", stem(name)).strip(" _-")
+
+
+def mentions(name: str, student: str) -> bool:
+    """Whether an id stands in a name, as `ann` does in `ps1-ann (1)`."""
+    words = r"[\W_]*".join(map(re.escape, re.findall(r"[^\W_]+", student)))
+    return bool(words and re.search(rf"(?i)(?<![^\W_]){words}(?![^\W_])", name))
 
 
 @cache

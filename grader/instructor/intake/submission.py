@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import PurePosixPath
@@ -11,15 +12,18 @@ from typing import Any
 
 from ...course.assignment import MANIFEST, SUBMISSION, Assignment
 from ...errors import GradkitError
-from ...source.cells import attempts, differs, fill_stubs, read_notebook
+from ...source.cells import attempts, differs, fill_stubs, read_notebook, source_of
 from ...source.work import CHECKPOINT, Work
-from . import loose
+from . import elsewhere, loose
 from .contents import answered, exercises_in
 from .copies import Copy, choose, read_source, sort_files
-from .discovery import Handin, Upload
+from .handins import Handin, Upload
+from .kinds import Kind
 from .manifests import Claim, read_claim
 from .names import original
-from .tree import File, Refused, Unreadable, Walk
+from .stamps import own_name
+from .strays import documents, is_link, not_read
+from .tree import File, Node, Refused, Unreadable, Walk
 
 _NOT_ANSWERS = re.compile(r"(^|/)(solutions/|grader/|tests/|test_[^/]*$|conftest\.py$)")
 
@@ -31,24 +35,28 @@ class Submission:
     Attributes:
         work: the files, with stubs filled from notebook cells. No sources if none were found.
         notebooks: each readable notebook by its path, in order: of two copies the later counts.
+        pictures: its image files, by path.
+        documents: the names of the files beside its notebooks that could hold written answers.
         claim: what its own manifest says.
-        name: the student's name, if the LMS gave it.
         time, late, order: what the LMS or the exchange recorded about its arrival.
         origins: where its uploads lie.
+        doubts: for an exercise, a reason for review that holds unless it passes.
         absent: the student handed in other assignments, and not this one.
     """
 
     student: str
     work: Work = field(default_factory=lambda: Work({}))
     notebooks: dict[str, dict[str, Any]] = field(default_factory=dict)
+    pictures: dict[PurePosixPath, Node] = field(default_factory=dict)
+    documents: list[str] = field(default_factory=list)
     claim: Claim = field(default_factory=Claim)
-    name: str = ""
     time: datetime | None = None
     late: bool = False
     order: float | None = None
     origins: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     review: list[str] = field(default_factory=list)
+    doubts: dict[str, str] = field(default_factory=dict)
     absent: bool = False
 
 
@@ -58,8 +66,8 @@ def read_submission(handin: Handin, assignment: Assignment) -> Submission:
     submission = Submission(handin.student, absent=not uploads)
     submission.origins = [upload.node.origin for upload in uploads or handin.uploads]
     if uploads and (stamp := uploads[-1].stamp):
-        submission.name, submission.order = stamp.name, stamp.order
-        submission.time, submission.late = stamp.time, stamp.late
+        submission.time, submission.order = stamp.time, stamp.order
+        submission.late = stamp.late
     try:
         if uploads:
             _Reader(submission, assignment).read(uploads)
@@ -80,36 +88,89 @@ class _Reader:
         self.submission, self.assignment = submission, assignment
         self.syllabus, self.exercises = assignment.syllabus, assignment.exercises()
         self.notes, self.review = submission.notes, submission.review
+        self.passed_over: list[Copy] = []
 
     def read(self, uploads: Sequence[Upload]) -> None:
         copy, files = self._gather(uploads)
-        sources, scraps = (
-            (copy.sources, []) if copy else loose.place(self._python(files), self.syllabus)
-        )
-        if copy:
-            outside = [file for file in files if file not in copy.files]
-            scraps = list(self._python(outside).values())
+        python = self._python(files)
+        sources = self._in_place(copy) if copy else loose.place(python, self.syllabus)
         self._read_notebooks(files)
-        cells = [
-            loose.as_notebook(t, self.syllabus) for t in scraps if exercises_in(t, self.syllabus)
-        ]
-        cells += self.submission.notebooks.values()
         self.submission.claim = copy.claim if copy else self._claim(files)
-        if not sources and not cells:
-            if not self.review:
-                self.review.append(_nothing_found(files))
+        found = self._complete(sources, self._places(sources, python, files), files)
+        if not (found or self.submission.notebooks):
+            self.review += [] if self.review else [_nothing_found(files)]
             return
-        slots = [
-            s for s in self.syllabus.skeleton.slots if s.symbol not in self.assignment.provided
-        ]
-        filled, notes = fill_stubs(sources, cells, slots)
-        self.notes += notes
+        self._account_for(files)
         self.submission.work = Work(
-            {**self.syllabus.skeleton.sources, **filled}, self._checkpoint(files)
+            {**self.syllabus.skeleton.sources, **found}, self._checkpoint(files)
         )
         self._check_assignment(sources)
         if copy and copy.upload.order != uploads[-1].order:
             self._check_later_notebook(copy, uploads[-1])
+
+    def _in_place(self, copy: Copy) -> dict[str, str]:
+        sources = dict(copy.sources)
+        for file, other in loose.renamed(sources, self.syllabus).items():
+            sources[file] = sources.pop(other)
+            self.notes.append(f"{other} counted in place of {file}, which had no answer.")
+        return sources
+
+    def _complete(
+        self, sources: dict[str, str], places: Iterable[elsewhere.Place], files: list[File]
+    ) -> dict[str, str]:
+        """The sources, with each stub answered from its cell or else from wherever it can be."""
+        provided = self.assignment.provided
+        slots = [slot for slot in self.syllabus.skeleton.slots if slot.symbol not in provided]
+        filled, notes = fill_stubs(sources, self.submission.notebooks.values(), slots)
+        needed = [e for e in self.syllabus.with_needs(self.exercises) if e.id not in provided]
+        search = elsewhere.Search(filled, needed)
+        search.run(places)
+        self.notes += notes + search.notes
+        self.submission.doubts = search.doubts
+        if closed := [n.name for _, n in files if n.kind is Kind.DOCUMENT or is_link(n)]:
+            reason = f"Some exercises have no answer, and gradkit cannot read {', '.join(closed)}."
+            unanswered = (e.id for e in needed if not search.is_answered(e))
+            self.submission.doubts = dict.fromkeys(unanswered, reason) | search.doubts
+        return search.sources
+
+    def _places(
+        self, sources: dict[str, str], python: dict[PurePosixPath, str], files: list[File]
+    ) -> Iterator[elsewhere.Place]:
+        """Every text that could hold an answer. Of two answers, the later here counts."""
+        for copy in self.passed_over:
+            yield from self._changed(copy.sources, f"{copy.root}/", counts=False)
+            yield from self._unplaced(copy.files, counts=False)
+        yield from self._unplaced([f for f in files if f[1].kind is Kind.TEXT])
+        scripts = [f for f in files if f[1].kind is Kind.PYTHON and f[0] not in python]
+        yield from self._unplaced(scripts, counts=False)
+        for path, notebook in self.submission.notebooks.items():
+            yield from elsewhere.in_notebook(PurePosixPath(path).name, notebook, self.syllabus)
+        placed = set(sources.values())
+        yield from (elsewhere.in_file(str(p), t) for p, t in python.items() if t not in placed)
+        yield from self._changed(sources)
+
+    def _changed(
+        self, sources: dict[str, str], folder: str = "", counts: bool = True
+    ) -> Iterator[elsewhere.Place]:
+        for file, text in sources.items():
+            if text != self.syllabus.skeleton.sources.get(file):
+                yield elsewhere.in_file(folder + file, text, counts)
+
+    def _unplaced(self, files: list[File], counts: bool = True) -> Iterator[elsewhere.Place]:
+        for path, node in files:
+            with suppress(GradkitError, Unreadable):
+                if node.kind is Kind.NOTEBOOK:
+                    notebook = read_notebook(node.read(), node.name)
+                    yield from elsewhere.in_notebook(str(path), notebook, self.syllabus, counts)
+                elif node.kind in (Kind.TEXT, Kind.PYTHON):
+                    yield elsewhere.in_text(str(path), read_source(node), counts)
+
+    def _account_for(self, files: list[File]) -> None:
+        submission, skeleton = self.submission, self.syllabus.skeleton
+        submission.pictures = {path: node for path, node in files if node.kind is Kind.PICTURE}
+        submission.documents = documents(files, submission.notebooks.values())
+        if names := not_read(files, submission.notebooks.values(), skeleton):
+            self.notes.append(f"Not read: {', '.join(names[:10])}{', …' * (len(names) > 10)}.")
 
     def _gather(self, uploads: Sequence[Upload]) -> tuple[Copy | None, list[File]]:
         """The copy of the package that counts, and the other files that go with it."""
@@ -123,6 +184,7 @@ class _Reader:
             self._note_repeats(files)
             return None, files
         copy, notes, review = choose(copies, self.exercises, self.assignment.name)
+        self.passed_over = [other for other in copies if other is not copy]
         self.notes += notes
         self.review += review + copy.problems
         return copy, sorted(copy.files, key=_by_copy_number) + files
@@ -144,15 +206,15 @@ class _Reader:
     def _note_repeats(self, files: list[File]) -> None:
         latest: dict[str, PurePosixPath] = {}
         for path, node in files:
-            name = original(re.sub(r"^.*?_\d+_\d+_", "", node.name))[0] + node.suffix
-            if node.suffix in (".py", ".ipynb") and name in latest and name != "__init__.py":
+            name = original(own_name(node.name))[0] + node.suffix
+            if node.is_code and name in latest and name != "__init__.py":
                 self.notes.append(f"Handed in twice: {path} counts before {latest[name]}.")
             latest[name] = path
 
     def _python(self, files: Iterable[File]) -> dict[PurePosixPath, str]:
         texts = {}
         for path, node in files:
-            if node.suffix == ".py" and not _NOT_ANSWERS.search("/".join(path.parts[1:])):
+            if node.kind is Kind.PYTHON and not _NOT_ANSWERS.search("/".join(path.parts[1:])):
                 try:
                     texts[path] = read_source(node)
                 except Unreadable as problem:
@@ -161,7 +223,7 @@ class _Reader:
 
     def _read_notebooks(self, files: Iterable[File]) -> None:
         for path, node in files:
-            if node.suffix == ".ipynb" or node.name.endswith((".ipynb.json", ".ipynb.txt")):
+            if node.kind is Kind.NOTEBOOK:
                 try:
                     self.submission.notebooks[str(path)] = read_notebook(node.read(), node.name)
                 except (GradkitError, Unreadable) as problem:
@@ -226,7 +288,8 @@ class _Reader:
             )
 
     def _has_room_for_answers(self, files: dict[str, str]) -> bool:
-        in_cells = exercises_in(repr(self.submission.notebooks), self.syllabus)
+        cells = (cell for book in self.submission.notebooks.values() for cell in book["cells"])
+        in_cells = exercises_in("\n".join(map(source_of, cells)), self.syllabus)
         return any(e.file in files or e in in_cells for e in self.exercises)
 
 

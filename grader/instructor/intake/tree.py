@@ -1,4 +1,4 @@
-"""Folders and zips as one kind of tree. Nothing is ever unpacked to disk."""
+"""Folders and archives as one kind of tree. No member's name is ever used as a path on disk."""
 
 from __future__ import annotations
 
@@ -9,19 +9,22 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
 from io import BytesIO
 from pathlib import Path, PurePosixPath
-from typing import IO
-from zipfile import BadZipFile, ZipFile, ZipInfo
+
+from .kinds import Kind, kind_of
+from .unpacking import HEAD, Member, Source, members
 
 MOST_BYTES = 200 * 10**6
 MOST_FILES = 10_000
 _DEEPEST = 40
 _DEEPEST_ZIP = 6
-_UTF8_NAME = 0x800
+_MOST_SHRINKAGE = 20
 _CLUTTER = {"__MACOSX", "__pycache__", "site-packages", "node_modules", "Thumbs.db", "desktop.ini"}
 
-# A file and its path within a submission. A zip counts as a folder.
+# A file and its path within a submission. An archive counts as a folder.
 File = tuple[PurePosixPath, "Node"]
 
 
@@ -34,7 +37,7 @@ class Refused(Exception):
 
 
 class Node(ABC):
-    """A file or a folder, on disk or in a zip. `origin` says where, for people."""
+    """A file or a folder, on disk or in an archive. `origin` says where, for people."""
 
     name: str
     origin: str
@@ -45,14 +48,22 @@ class Node(ABC):
     def suffix(self) -> str:
         return "" if self.is_folder else PurePosixPath(self.name).suffix.lower()
 
+    @cached_property
+    def kind(self) -> Kind:
+        return Kind.FOLDER if self.is_folder else kind_of(self.name, self._head())
+
     @property
     def is_container(self) -> bool:
-        return self.is_folder or self.suffix == ".zip"
+        return self.kind in (Kind.FOLDER, Kind.ARCHIVE)
+
+    @property
+    def is_code(self) -> bool:
+        return self.kind in (Kind.NOTEBOOK, Kind.PYTHON)
 
     def children(self) -> list[Node]:
-        """What a folder or zip holds, by name, without hidden files and other clutter."""
+        """What a folder or archive holds, by name, without hidden files and other clutter."""
         with self._reading():
-            nodes = self._listing() if self.is_folder else self._unzipped()
+            nodes = self._listing() if self.is_folder else self._unpacked()
             if any(node.name == "pyvenv.cfg" for node in nodes):
                 nodes = [node for node in nodes if not _is_of_environment(node)]
         return sorted((node for node in nodes if not _is_clutter(node.name)), key=lambda n: n.name)
@@ -61,7 +72,7 @@ class Node(ABC):
         if self.size > MOST_BYTES:
             raise Unreadable(f"{self.name} is larger than {MOST_BYTES // 10**6} MB.")
         with self._reading():
-            return self._bytes()
+            return self._bytes(self.size + 1)
 
     @abstractmethod
     def leaves(self, folder: Node) -> bool:
@@ -71,15 +82,21 @@ class Node(ABC):
     def _listing(self) -> list[Node]: ...
 
     @abstractmethod
-    def _bytes(self) -> bytes: ...
+    def _bytes(self, most: int) -> bytes: ...
 
-    def _archive(self) -> Path | IO[bytes]:
+    def _head(self) -> bytes:
+        with suppress(Unreadable), self._reading():
+            return self._bytes(HEAD)
+        return b""
+
+    def _archive(self) -> Source:
         return BytesIO(self.read())
 
-    def _unzipped(self) -> list[Node]:
-        archive = ZipFile(self._archive())
-        members = [(_parts(member), member) for member in archive.infolist()]
-        return _branches(archive, self.origin, members, 0)
+    def _unpacked(self) -> list[Node]:
+        """The archive of a whole class may unpack to more than one submission may."""
+        most = max(MOST_BYTES, _MOST_SHRINKAGE * self.size)
+        found = members(self._archive(), self.name, self._head(), most)
+        return _branches(self.origin, map(_with_its_way_out_shown, found), 0)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -89,7 +106,7 @@ class Node(ABC):
             raise
         except Exception as error:  # Each decompressor has errors of its own.
             cause = getattr(error, "strerror", None) or error
-            if isinstance(error, BadZipFile) and not self.size:
+            if not (self.size or self.is_folder or isinstance(error, OSError)):
                 raise Unreadable(f"{self.name} is empty: it has 0 bytes.") from error
             raise Unreadable(f"{self.name} is corrupt or cannot be read ({cause}).") from error
 
@@ -113,8 +130,9 @@ class DiskNode(Node):
     def _listing(self) -> list[Node]:
         return [DiskNode(path) for path in self.path.iterdir()]
 
-    def _bytes(self) -> bytes:
-        return self._archive().read_bytes()
+    def _bytes(self, most: int) -> bytes:
+        with self._archive().open("rb") as stream:
+            return stream.read(most)
 
     def _archive(self) -> Path:
         if not self.path.is_file():
@@ -122,50 +140,44 @@ class DiskNode(Node):
         return self.path
 
 
-_Member = tuple[list[str], ZipInfo]
+class _PackedNode(Node):
+    """The members of an archive whose paths start alike, up to the part at `depth`."""
 
-
-class _ZipNode(Node):
-    """The members of a zip whose paths start alike, up to the part at `depth`."""
-
-    def __init__(self, archive: ZipFile, parent: str, members: list[_Member], depth: int) -> None:
-        self.archive, self.members, self.depth = archive, members, depth
-        parts, self.member = members[-1]
-        self.name = parts[depth]
+    def __init__(self, parent: str, members: list[Member], depth: int) -> None:
+        self.members, self.member, self.depth = members, members[-1], depth
+        self.name = self.member.parts[depth]
         self.origin = f"{parent}/{self.name}"
-        self.is_folder = any(
-            len(parts) > depth + 1 or member.filename.endswith(("/", "\\"))
-            for parts, member in members
-        )
-        self.size = 0 if self.is_folder else self.member.file_size
+        self.is_folder = any(len(m.parts) > depth + 1 or m.is_folder for m in members)
+        self.size = 0 if self.is_folder else self.member.size
 
     def leaves(self, folder: Node) -> bool:
         if self.name in ("..", "/") or re.fullmatch(r"[A-Za-z]:", self.name):
             return True
-        if self.is_folder or not stat.S_ISLNK(self.member.external_attr >> 16):
+        if self.is_folder or not self.member.is_link:
             return False
-        with suppress(Unreadable):
-            target = PurePosixPath(self.read()[:4096].decode("latin-1"))
+        with suppress(Unreadable), self._reading():
+            target = PurePosixPath(self._bytes(4096).decode("latin-1"))
             room = min(self.depth, self.origin.removeprefix(folder.origin).count("/") - 1)
             return target.is_absolute() or target.parts.count("..") > room
         return True
 
     def _listing(self) -> list[Node]:
-        return _branches(self.archive, self.origin, self.members, self.depth + 1)
+        return _branches(self.origin, self.members, self.depth + 1)
 
-    def _bytes(self) -> bytes:
-        with self.archive.open(self.member) as stream:
-            return stream.read(self.size + 1)
+    def _bytes(self, most: int) -> bytes:
+        return self.member.read(most)
 
 
 class Walk:
-    """Lists one submission's files, through nested zips, within the limits on its size.
+    """Lists one submission's files, within the limits on its size.
 
     Attributes:
-        problems: a sentence for each folder or zip that could not be opened.
+        unpack: list what its archives hold, in place of them.
+        problems: a sentence for each folder or archive that could not be opened.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, unpack: bool = True) -> None:
+        self.unpack = unpack
         self.problems: list[str] = []
         self._files = self._folders = self._size = 0
 
@@ -177,7 +189,7 @@ class Walk:
         self._count(node, len(path.parts) > _DEEPEST or zips > _DEEPEST_ZIP)
         if node.leaves(top):
             raise Refused(f"It holds a path or link that leads outside its folder: {path}")
-        if not node.is_container:
+        if not (node.is_container if self.unpack else node.is_folder):
             yield path, node
             return
         if isinstance(node, DiskNode) and node.path.is_symlink():
@@ -198,30 +210,26 @@ class Walk:
         self._files += not node.is_folder
         self._size += node.size
         if too_deep:
-            raise Refused("Its folders or zips are nested too deeply.")
+            raise Refused("Its folders or archives are nested too deeply.")
         if max(self._files, self._folders) > MOST_FILES:
             raise Refused(f"It holds more than {MOST_FILES:,} files.")
         if self._size > MOST_BYTES:
             raise Refused(f"It is larger than {MOST_BYTES // 10**6} MB when unpacked.")
 
 
-def _branches(archive: ZipFile, origin: str, members: Iterable[_Member], depth: int) -> list[Node]:
-    groups: dict[str, list[_Member]] = {}
-    for parts, member in members:
-        if len(parts) > depth:
-            groups.setdefault(parts[depth], []).append((parts, member))
-    return [_ZipNode(archive, origin, group, depth) for group in groups.values()]
+def _branches(origin: str, members: Iterable[Member], depth: int) -> list[Node]:
+    groups: dict[str, list[Member]] = {}
+    for member in members:
+        if len(member.parts) > depth:
+            groups.setdefault(member.parts[depth], []).append(member)
+    return [_PackedNode(origin, group, depth) for group in groups.values()]
 
 
-def _parts(member: ZipInfo) -> list[str]:
-    """A member's path. macOS writes names in UTF-8 without saying so, and Windows backslashes."""
-    name = member.filename
-    if not member.flag_bits & _UTF8_NAME:
-        with suppress(UnicodeError):
-            name = name.encode("cp437").decode("utf-8")
-    parts = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/")).parts
-    # A way out must be seen even where it starts in a folder that is otherwise skipped.
-    return [part for part in parts if not (".." in parts and _is_clutter(part))]
+def _with_its_way_out_shown(member: Member) -> Member:
+    """A way out must be seen even where it starts in a folder that is otherwise skipped."""
+    if ".." not in member.parts:
+        return member
+    return replace(member, parts=tuple(part for part in member.parts if not _is_clutter(part)))
 
 
 def _legible(name: bytes) -> str:

@@ -3,92 +3,101 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from ...errors import GradkitError
-from ...files import write_atomic
-from .roster import Directory, Person, canvas_people, is_canvas, is_moodle, moodle_people
-from .tables import Row, Table, label
+from . import MOODLE
+from .grade import Grade
+from .gradebooks import Gradebook
+from .groups import Groups, roster_groups
+from .people import Directory, Person, Sender
+from .tables import label
 
-_ASSIGNMENT = re.compile(r"(.*?)\s*\(\d+\)")
 _DECIMAL_COMMA = re.compile(r"\d+,\d\d?")
-
-
-@dataclass(frozen=True)
-class Grade:
-    """A row of `grades.csv`. `alias` is another id that the student goes by."""
-
-    student: str
-    score: float
-    max_score: float
-    status: str
-    alias: str = ""
+_EXCUSED = ("ex", "exempt")
+_NOT_THERE, _ANOTHER_NAME = "not in the template", "the template has another name for their id"
 
 
 @dataclass
 class Exported:
-    """The students whose cell was filled, and those left alone, by the reason."""
+    """A filled gradebook.
 
-    filled: list[str] = field(default_factory=list)
+    Attributes:
+        filled: the student whose mark each person got.
+        left: the students who were left alone, by the reason.
+        stale: the headings of the other assignments that it carries.
+    """
+
+    content: bytes = b""
+    filled: dict[Person, str] = field(default_factory=dict)
     left: dict[str, list[str]] = field(default_factory=dict)
+    stale: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class _Sheet:
-    """A gradebook's column. `points` gives the cell with each row's full marks."""
-
-    table: Table
-    column: int
-    points: dict[Person, tuple[Row, int]]
-
-
-def export(
-    grades: Iterable[Grade], lms: str, template: Path, title: str | None, out: Path, zeros: bool
-) -> Exported:
+def fill(grades: Sequence[Grade], book: Gradebook, zeros: bool, only_column: bool) -> Exported:
     """Fill one column, scaled to its points. With `zeros`, whoever is `missing` gets 0."""
-    sheet = _canvas(template, title) if lms == "canvas" else _moodle(template, title)
     outcome, values = Exported(), {}
-    for grade, person in _pair(list(grades), sheet):
-        if reason := _reason_to_leave(grade, person, sheet, zeros):
+    for grade, found in _pair(grades, book):
+        reason = found if isinstance(found, str) else _reason_to_leave(grade, found, book, zeros)
+        if reason:
             outcome.left.setdefault(reason, []).append(grade.student)
-        elif person and person.row:
-            values[person.row] = _scaled(grade, sheet, person, capped=lms == "moodle")
-            outcome.filled.append(grade.student)
-    write_atomic(out, sheet.table.edited(sheet.column, values))
+        elif isinstance(found, Person) and found.row:
+            values[found.row] = _scaled(grade, book, found)
+            outcome.filled[found] = grade.student
+    outcome.content = book.table.edited(book.column, values, book.spare if only_column else ())
+    outcome.stale = [] if only_column else [book.table.header[i] for i in sorted(book.others)]
     return outcome
 
 
-def _pair(grades: list[Grade], sheet: _Sheet) -> list[tuple[Grade, Person | None]]:
-    directory = Directory(sheet.points)
-    pairs = [(g, directory.find(g.student) or directory.find(g.alias)) for g in grades]
-    taken: dict[Person, str] = {}
+def _pair(grades: Sequence[Grade], book: Gradebook) -> list[tuple[Grade, Person | str]]:
+    """Each mark with the person who gets it, or with why nobody does."""
+    directory = Directory(book.people)
+    names = (grade.name for grade in grades)
+    groups = roster_groups(book.table, book.people, names) if book.lms == MOODLE else Groups()
+    pairs = [(g, found) for g in grades for found in _recipients(g, directory, groups, book)]
+    taken: dict[Person, Grade] = {}
     for grade, person in pairs:
-        rows = [str(found.row.line) for found in directory.matches(grade.student) if found.row]
-        if len(rows) > 1 and person is None:
-            raise GradkitError(
-                f"'{grade.student}' fits lines {' and '.join(rows)} of {sheet.table.path}. "
-                "Remove the line that is not theirs, or grade under an id that only they have."
-            )
-        handed_in = person is not None and grade.status != "missing"
-        if person and handed_in and taken.setdefault(person, grade.student) != grade.student:
-            raise GradkitError(
-                f"'{taken[person]}' and '{grade.student}' are both {person.name or person.ids[0]} "
-                f"in {sheet.table.path}. Remove one of the two submissions, and grade again."
-            )
-    if grades and not any(person for _, person in pairs):
+        if isinstance(person, Person) and grade.status != "missing":
+            first = taken.setdefault(person, grade)
+            if first != grade and not (
+                first.team and first.team == grade.team and person in groups.of
+            ):
+                raise GradkitError(
+                    f"'{first.student}' and '{grade.student}' are both {person.name or person} in "
+                    f"{book.table.path}. Remove one of the two submissions, and grade again."
+                )
+    if grades and all(found == _NOT_THERE for _, found in pairs):
         raise GradkitError(
-            f"No graded student, such as '{grades[0].student}', is in {sheet.table.path}. "
+            f"No graded student, such as '{grades[0].student}', is in {book.table.path}. "
             "Export the file from the course and assignment that the submissions came from."
         )
     return [(g, p) for g, p in pairs if g.status != "missing" or p not in taken]
 
 
-def _reason_to_leave(grade: Grade, person: Person | None, sheet: _Sheet, zeros: bool) -> str | None:
-    if person is None or person.row is None:
-        return "not in the template"
-    if person.row[sheet.column].upper() == "EX":
+def _recipients(
+    grade: Grade, directory: Directory, groups: Groups, book: Gradebook
+) -> Iterator[Person | str]:
+    """A Moodle group's work that was graded without the worksheet is still under its name."""
+    claims = tuple(filter(None, (*grade.ids[1:], grade.alias)))
+    person, misfit = directory.identify(Sender(grade.student, grade.name, book.lms, claims))
+    if (team := groups.named(grade.name)) and (misfit or person is None or grade.lms == MOODLE):
+        yield from groups.members[team]
+        return
+    rows = [str(found.row.line) for found in directory.matches(grade.student) if found.row]
+    if len(rows) > 1 and not (person and person in map(directory.find, claims)):
+        raise GradkitError(
+            f"'{grade.student}' fits lines {' and '.join(rows)} of {book.table.path}. "
+            "Remove the line that is not theirs, or grade under an id that only they have."
+        )
+    # Only in Canvas's and Blackboard's own downloads is an id surer than the name beside it.
+    is_sure = grade.lms in ("", book.lms) and book.lms != MOODLE
+    is_doubtful = misfit and not is_sure and (grade.lms == MOODLE or person in (None, misfit))
+    yield _ANOTHER_NAME if is_doubtful else person or _NOT_THERE
+
+
+def _reason_to_leave(grade: Grade, person: Person, book: Gradebook, zeros: bool) -> str | None:
+    if person.row and label(person.row[book.column]) in _EXCUSED:
         return "excused"
     if not grade.max_score:
         return "the assignment is worth no points"
@@ -97,54 +106,18 @@ def _reason_to_leave(grade: Grade, person: Person | None, sheet: _Sheet, zeros: 
     return None if grade.status == "graded" else "waiting for review"
 
 
-def _scaled(grade: Grade, sheet: _Sheet, person: Person, capped: bool) -> str:
-    row, column = sheet.points[person]
-    if not row[column] or (points := sheet.table.number(row, column)) <= 0:
-        raise sheet.table.error(
-            row, f"'{sheet.table.header[sheet.column]}' is worth no points. Set them in the LMS."
+def _scaled(grade: Grade, book: Gradebook, person: Person) -> str:
+    """Moodle skips a grade above the maximum."""
+    table = book.table
+    row, worth = book.points(person.row or table.header)
+    if not worth or (points := table.to_number(row, worth, book.column)) <= 0:
+        raise table.error(
+            row, f"'{table.header[book.column]}' is worth no points. Set them in the LMS."
         )
     share = grade.score / grade.max_score
-    text = f"{points * (min(share, 1) if capped else share):.2f}"
-    commas = _DECIMAL_COMMA.fullmatch(row[column]) or (
-        "." not in row[column]
-        and any(_DECIMAL_COMMA.fullmatch(c) for r in sheet.table.rows[:20] for c in r.cells)
+    text = f"{points * (min(share, 1) if book.lms == MOODLE else share):.2f}"
+    commas = _DECIMAL_COMMA.fullmatch(worth) or (
+        "." not in worth
+        and any(_DECIMAL_COMMA.fullmatch(c) for r in table.rows[:20] for c in r.cells)
     )
     return text.replace(".", ",") if commas else text
-
-
-def _canvas(path: Path, title: str | None) -> _Sheet:
-    table = Table.read(path, is_canvas, "the columns Student and ID, as Canvas's export has")
-    column = _titled(table, title)
-    points = next((row for row in table.rows if "points possible" in row.labels), None)
-    if points is None:
-        raise GradkitError(
-            f"{path} has no 'Points Possible' row, so marks cannot be scaled. "
-            "Export the gradebook from Canvas again."
-        )
-    return _Sheet(table, column, dict.fromkeys(canvas_people(table), (points, column)))
-
-
-def _moodle(path: Path, title: str | None) -> _Sheet:
-    table = Table.read(path, is_moodle, "an Identifier column, as a grading worksheet has")
-    column = _titled(table, title or "Grade")
-    # In every language, the column after the grade holds its maximum.
-    maximum = table.column("maximum grade") or column + 1
-    people = moodle_people(table)
-    return _Sheet(table, column, {p: (p.row, maximum) for p in people if p.row})
-
-
-def _titled(table: Table, title: str | None) -> int:
-    """The column with this heading. Canvas adds an id to each, which `title` may leave out."""
-    titles = {i: _ASSIGNMENT.fullmatch(text) for i, text in enumerate(table.header.labels)}
-    wanted = label(title or "")
-    places = [i for i, heading in enumerate(table.header.labels) if wanted and heading == wanted]
-    places = places or [i for i, found in titles.items() if found and found[1] == wanted]
-    if len(places) == 1:
-        return places[0]
-    shown = places or [i for i, found in titles.items() if found] or list(titles)
-    choices = ", ".join(f"'{table.header[i]}'" for i in shown)
-    problem = f"{'several columns' if places else 'no column'} called '{title}'"
-    raise GradkitError(
-        f"{table.path} has {problem if title else 'several columns'}. "
-        f"Give --column one of: {choices}."
-    )

@@ -3,67 +3,47 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
+from .people import Person, name_key
 from .tables import Row, Table, label
 
 _CANVAS_IDS = ("id", "sis user id", "sis login id", "integration id")
-_IDS = ("student id", "id number", "username", "login", "email address", "email")
-_NAMES = ("name", "full name")
+_GROUP_EXPORT_IDS = ("canvas user id", "user id", "login id")
+_BRIGHTSPACE_IDS = ("orgdefinedid", "org defined id", "username", "email")
+_BLACKBOARD_IDS = ("username", "student id")
+_IDS = ("student id", "id number", "username", "login", "email address", "email", "e-mail")
+_ANY_ID = ("student", *_GROUP_EXPORT_IDS, *_BRIGHTSPACE_IDS[:2], *_IDS)
+_NAMES = ("name", "full name", "student name")
 _SPLIT_NAMES = ("firstname", "first name", "lastname", "last name", "surname")
 _PARTICIPANT = re.compile(r"\D*[^\W\d]\D*(\d+)")
 _DECIMAL = re.compile(r"^(\d+)[.,]00?$")  # An id that was taken for a number.
-_MANGLED = re.compile(r"\d([.,]\d+)?E\+\d+")
-
-
-@dataclass(frozen=True)
-class Person:
-    """One row of a roster. The first of `ids` is the one that the LMS puts in file names."""
-
-    ids: tuple[str, ...]
-    name: str = ""
-    row: Row | None = None
-
-
-class Directory:
-    """Finds people by id, then by name. What fits two people finds neither."""
-
-    def __init__(self, people: Iterable[Person]) -> None:
-        self.people = list(people)
-        self._index: dict[tuple[object, str], list[Person]] = defaultdict(list)
-        for person in self.people:
-            keys: list[tuple[object, str]] = [("name", _name_key(person.name))]
-            for rank, id in enumerate(person.ids):
-                keys += [(min(rank, 1), id.casefold()), ("short", _short(id))]
-            for key in dict.fromkeys(keys):
-                self._index[key].append(person)
-
-    def matches(self, text: str) -> list[Person]:
-        keys = [(0, text.casefold()), (1, text.casefold()), ("short", _short(text))]
-        tried = (self._index.get(key) for key in [*keys, ("name", _name_key(text))] if key[1])
-        return next(filter(None, tried), [])
-
-    def find(self, text: str | None) -> Person | None:
-        found = self.matches(text or "")
-        return found[0] if len(found) == 1 else None
+_MANGLED = re.compile(r"(?i)\d([.,]\d+)?E\+\d+")
 
 
 def read_roster(path: Path) -> tuple[Table, list[Person]]:
-    def is_header(row: Row, following: Row | None) -> bool:
-        named = {"student", *_IDS} & set(row.labels)
-        return bool(named) or is_canvas(row, following) or is_moodle(row, following)
+    table = Table.read(path, is_roster, "a `student` column, or be an LMS's export")
+    return table, people_of(table)
 
-    table = Table.read(path, is_header, "a `student` column, or be a Canvas or Moodle export")
-    first = table.rows[0] if table.rows else None
-    if is_canvas(table.header, first) and _has_canvas_marks(table):
+
+def people_of(table: Table) -> list[Person]:
+    header, first = table.header, table.rows[0] if table.rows else None
+    if is_canvas(header, first) and _has_canvas_marks(table):
         # Canvas lists the account behind its Student View as a member of the class.
-        return table, [p for p in canvas_people(table) if _name_key(p.name) != "student test"]
-    if not {"student", "student id"} & set(table.header.labels) and is_moodle(table.header, first):
-        return table, moodle_people(table)
-    return table, _people(table, table.rows, ("student", *_IDS, *_CANVAS_IDS), _NAMES)
+        return [p for p in canvas_people(table) if name_key(p.name) != "student test"]
+    if is_brightspace(header, first):
+        return _people(table, table.rows, _BRIGHTSPACE_IDS, _NAMES)
+    if is_blackboard(header, first):
+        return _people(table, table.rows, _BLACKBOARD_IDS, _NAMES)
+    if not {"student", "student id"} & set(header.labels) and is_moodle(header, first):
+        return moodle_people(table)
+    return _people(table, table.rows, (*_ANY_ID, *_CANVAS_IDS), _NAMES)
+
+
+def is_roster(row: Row, following: Row | None) -> bool:
+    named = set(_ANY_ID) & set(row.labels)
+    return bool(named) or is_canvas(row, following) or is_moodle(row, following)
 
 
 def is_canvas(row: Row, following: Row | None) -> bool:
@@ -76,7 +56,17 @@ def is_moodle(row: Row, following: Row | None) -> bool:
     if "identifier" in row.labels:
         return True
     starts_the_list = following is not None and _PARTICIPANT.fullmatch(following[0])
-    return row.width >= 5 and bool(starts_the_list) and not re.search(r"\d", row[0])
+    is_known = label(row[0]) in _ANY_ID or re.search(r"\d", row[0])
+    return row.width >= 5 and bool(starts_the_list) and not is_known
+
+
+def is_blackboard(row: Row, following: Row | None) -> bool:
+    labels = row.labels
+    return "username" in labels and ("last access" in labels or any("[total" in t for t in labels))
+
+
+def is_brightspace(row: Row, following: Row | None) -> bool:
+    return "end-of-line indicator" in row.labels or "orgdefinedid" in row.labels
 
 
 def canvas_people(table: Table) -> list[Person]:
@@ -88,13 +78,15 @@ def canvas_people(table: Table) -> list[Person]:
 def moodle_people(table: Table) -> list[Person]:
     table.check_widths()
     first = table.column("identifier") or 0
-    name, others = table.column(*_NAMES) or first + 1, [table.column(name) for name in _IDS]
+    name, others = table.column(*_NAMES), [table.column(name) for name in _IDS]
+    if name is None and first + 1 != table.column("status"):  # Blind marking has no names.
+        name = first + 1
     people = []
     for row in table.rows:
         if found := re.search(r"\d+$", row[first]):
             emails = [cell for cell in row.cells[:5] if re.fullmatch(r"\S+@\S+", cell)]
             ids = (found[0], row[first], *(row[column] for column in others), *emails)
-            people.append(Person(tuple(filter(None, ids)), row[name], row))
+            people.append(Person(tuple(dict.fromkeys(filter(None, ids))), row[name], row))
     return people
 
 
@@ -105,14 +97,15 @@ def _has_canvas_marks(table: Table) -> bool:
 
 
 def _people(
-    table: Table, rows: list[Row], id_labels: tuple[str, ...], name_labels: tuple[str, ...]
+    table: Table, rows: list[Row], id_labels: Sequence[str], name_labels: Sequence[str]
 ) -> list[Person]:
     table.check_widths()
     id_columns = [table.column(name) for name in id_labels]
     whole, parts = table.column(*name_labels), [table.column(name) for name in _SPLIT_NAMES]
     people = []
     for row in rows:
-        ids = tuple(_DECIMAL.sub(r"\1", row[column]) for column in id_columns if row[column])
+        cells = (row[column].removeprefix("#") for column in id_columns)  # Brightspace adds it.
+        ids = tuple(_DECIMAL.sub(r"\1", cell) for cell in cells if cell)
         if ids and _MANGLED.fullmatch(ids[0]):
             raise table.error(
                 row, f"a spreadsheet has rounded the id '{ids[0]}'. Export the file again."
@@ -121,12 +114,3 @@ def _people(
             name = row[whole] or " ".join(filter(None, (row[column] for column in parts)))
             people.append(Person(ids, name, row))
     return people
-
-
-def _short(id: str) -> str:
-    """An id without what is often dropped from it: leading zeros, or an address's domain."""
-    return id.casefold().partition("@")[0].lstrip("0")
-
-
-def _name_key(name: str) -> str:
-    return " ".join(sorted(re.findall(r"\w+", label(name))))

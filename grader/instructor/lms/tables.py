@@ -8,7 +8,7 @@ from __future__ import annotations
 import codecs
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -98,26 +98,33 @@ class Table:
             )
 
     def number(self, row: Row, column: int | None) -> float:
+        return self.to_number(row, row[column], column)
+
+    def to_number(self, row: Row, cell: str, column: int | None) -> float:
         """A number with a decimal point or a decimal comma."""
-        text = label(row[column]).replace("−", "-").replace(" ", "")
+        text = label(cell).replace("−", "-").replace(" ", "")
         if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text) and self.separator != ";":
             raise self.error(
                 row, f"'{text}' could be a thousand times more or less. Write it without the comma."
             )
         if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", text):
-            raise self.error(row, f"'{row[column]}' under '{self.header[column]}' is not a number.")
+            raise self.error(row, f"'{cell}' under '{self.header[column]}' is not a number.")
         return float(text.replace(",", "."))
 
-    def edited(self, column: int, values: Mapping[Row, str]) -> bytes:
-        """The file's bytes, with new values in one column."""
+    def edited(
+        self, column: int, values: Mapping[Row, str], without: Collection[int] = ()
+    ) -> bytes:
+        """The file's bytes, with new values in one column, and `without` some other columns."""
         pieces, position = [], 0
-        for row in sorted(values, key=lambda row: row.line):
-            lacking = column + 1 - len(row.spans)
-            start, stop = (row.spans[-1][1],) * 2 if lacking > 0 else row.spans[column]
-            quoted = self.separator in values[row] or self.text[start:stop].startswith('"')
-            cell = f'"{values[row]}"' if quoted else values[row]
-            pieces += [self.text[position:start], self.separator * lacking, cell]
-            position = stop
+        for row in (self.header, *self.rows):
+            cells = [self.text[start:stop] for start, stop in row.spans]
+            if row in values:
+                cells += [""] * (column + 1 - len(cells))
+                quoted = self.separator in values[row] or cells[column].startswith('"')
+                cells[column] = f'"{values[row]}"' if quoted else values[row]
+            kept = (cell for i, cell in enumerate(cells) if i not in without)
+            pieces += [self.text[position : row.spans[0][0]], self.separator.join(kept)]
+            position = row.spans[-1][1]
         return "".join([*pieces, self.text[position:]]).encode(self.encoding)
 
     def _overfull(self) -> list[Row]:

@@ -22,6 +22,10 @@ def changes(before: Assignment | None, after: Assignment) -> Iterator[str]:
         "No longer provided": [name for name in before.provided if name not in after.provided],
     }
     yield from (f"{what}: {', '.join(names)}." for what, names in found.items() if names)
+    if (before.question_points, before.questions) != (after.question_points, after.questions):
+        yield "The points for written answers changed."
+    if before.team_size != after.team_size:
+        yield f"The largest team is now {after.team_size}."
 
 
 def _labels(exercise: Exercise) -> list[str]:

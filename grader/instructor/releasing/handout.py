@@ -16,7 +16,7 @@ from ...files import read_text, under
 from ...template import workspace_files
 from ..building.generate import lesson_files, public_key, reference_files
 from ..building.sources import Sources
-from .notebooks import count_questions, fit
+from .notebooks import fit, question_ids
 from .options import Options, unprovided_needs
 from .settings import FILES
 from .wheel import build_wheel
@@ -45,7 +45,7 @@ def make_handout(sources: Sources, name: str, revision: int, options: Options) -
     units = options.lessons(sources.syllabus)
     shown = lesson_files(sources, units)
     lessons = {u.name: nbformat.reads(shown[u.notebook].decode(), 4) for u in units}
-    questions = sum(map(count_questions, lessons.values()))
+    questions = [id for unit in units for id in question_ids(lessons[unit.name], unit)]
     assignment = options.assignment(sources.syllabus, name, revision, questions)
     notebooks = {u.name: fit(deepcopy(lessons[u.name]), u, assignment) for u in units}
     shown |= {
@@ -54,7 +54,8 @@ def make_handout(sources: Sources, name: str, revision: int, options: Options) -
     references = reference_files(sources, public_key(sources))
     frozen = archives.pack({**sources.frozen_files, **references, **under(NOTEBOOKS, shown)})
     assignment = replace(assignment, syllabus=thaw(frozen))
-    total = sum((assignment.points or {}).values()) + questions * assignment.question_points
+    written = {id: worth for id in questions if (worth := assignment.question_worth(id))}
+    total = sum((assignment.points or {}).values()) + sum(written.values())
     wheel, content = build_wheel(sources.clone)
     readme = jinja2.Template(
         read_text(FILES / "README.md.j2"), trim_blocks=True, keep_trailing_newline=True
@@ -62,7 +63,7 @@ def make_handout(sources: Sources, name: str, revision: int, options: Options) -
         assignment=assignment,
         units=units,
         total=total,
-        questions=questions if assignment.question_points else 0,
+        questions=written,
         needed=unprovided_needs(assignment),
         wheel=wheel,
     )

@@ -8,15 +8,20 @@ from nbgrader.preprocessors import ComputeChecksums, LockCells
 from ...course import Unit
 from ...course.assignment import Assignment
 from ...source.cells import ANSWER, QUESTION, TEST, cell_name, text_id
+from ..written.questions import question_id
 
 
-def count_questions(notebook: NotebookNode) -> int:
-    return sum(cell.id.startswith(QUESTION) for cell in notebook.cells)
+def question_ids(notebook: NotebookNode, unit: Unit) -> list[str]:
+    return [
+        question_id(unit.id, cell.id) for cell in notebook.cells if cell.id.startswith(QUESTION)
+    ]
 
 
 def fit(notebook: NotebookNode, unit: Unit, assignment: Assignment) -> NotebookNode:
     """Set its points, and lock and checksum its cells as `nbgrader generate_assignment` does."""
     owners = {cell_name(role, e.id): e.id for e in unit.exercises for role in (ANSWER, TEST)}
+    for cell in (cell for cell in notebook.cells if cell.id.startswith(QUESTION)):
+        cell.metadata.nbgrader.points = assignment.question_worth(question_id(unit.id, cell.id))
     notebook.cells = [
         fitted for cell in notebook.cells for fitted in _fit(cell, owners.get(cell.id), assignment)
     ]
@@ -27,8 +32,6 @@ def fit(notebook: NotebookNode, unit: Unit, assignment: Assignment) -> NotebookN
 
 def _fit(cell: NotebookNode, owner: str | None, assignment: Assignment) -> Iterator[NotebookNode]:
     points = assignment.points or {}
-    if cell.id.startswith(QUESTION):
-        cell.metadata.nbgrader.points = assignment.question_points
     if owner is None or owner in points:
         if owner and cell.id.startswith(TEST):
             cell.metadata.nbgrader.points = points[owner]

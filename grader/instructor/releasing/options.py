@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from ...course import Exercise, Syllabus, Unit
 from ...course.assignment import MANIFEST, Assignment, Manifest
 from ...errors import GradkitError
 from ..dates import is_past, parse_due
+from ..written.questions import questions_named
 
 # In --skip and --points, this names all the extra exercises.
 EXTRAS = "extras"
@@ -26,7 +27,8 @@ class Options:
     provide: str | None = None
     points: str | None = None
     due: str | None = None
-    question_points: float | None = None
+    question_points: str | float | None = None
+    team_size: int | None = None
 
     def amended_by(self, changes: Options) -> Options:
         return replace(self, **{k: v for k, v in vars(changes).items() if v is not None})
@@ -37,22 +39,26 @@ class Options:
             raise GradkitError("Say what the assignment covers, as in --units 01-03.")
         return syllabus.select_units(_words(self.units))
 
+    def provided(self, syllabus: Syllabus) -> list[Exercise]:
+        return _named(syllabus, self.provide)
+
     def assignment(
-        self, syllabus: Syllabus, name: str, revision: int, questions: int
+        self, syllabus: Syllabus, name: str, revision: int, questions: Sequence[str]
     ) -> Assignment:
-        """The terms, for lessons that hold this many written questions."""
-        asked, provided = self._asked(syllabus), _named(syllabus, self.provide)
+        """The terms, for lessons that hold the written questions with these ids."""
+        asked, provided = self._asked(syllabus), self.provided(syllabus)
         if both := [exercise for exercise in asked if exercise in provided]:
             raise GradkitError(
                 f"--provide would hand out answers that --units asks for: {listing(both)}. "
                 "Provide only earlier units, or also name these in --skip."
             )
-        each = _number(self.question_points or 0, "--question-points")
-        points = _price(
-            syllabus, asked, _named(syllabus, self.units), _words(self.points), each * questions
+        each, own = _price_questions(questions, _words(str(self.question_points or "")))
+        written = sum(own.get(question, each) for question in questions)
+        points = _price(syllabus, asked, _named(syllabus, self.units), _words(self.points), written)
+        solved, due = tuple(exercise.id for exercise in provided), parse_due(self.due)
+        return Assignment(
+            syllabus, name, revision, points, solved, due, each, own, self.team_size or 1
         )
-        solved = tuple(exercise.id for exercise in provided)
-        return Assignment(syllabus, name, revision, points, solved, parse_due(self.due), each)
 
     def _asked(self, syllabus: Syllabus) -> list[Exercise]:
         covered = _named(syllabus, self.units)
@@ -133,6 +139,22 @@ def _number(value: str | float, option: str) -> float:
             "Examples: --points 100, --points mul=2,03=0.5, --question-points 2."
         )
     return round(number, 4)
+
+
+def _price_questions(questions: Sequence[str], words: list[str]) -> tuple[float, dict[str, float]]:
+    """What a question is worth, and the exceptions that each NAME=N makes."""
+    usual = [_number(word, "--question-points") for word in words if "=" not in word]
+    if len(usual) > 1:
+        raise GradkitError("--question-points has two bare numbers. Use a dot for decimals.")
+    own: dict[str, float] = {}
+    for target, _, value in (word.partition("=") for word in words if "=" in word):
+        if not (named := questions_named(target.strip(), questions)):
+            raise GradkitError(
+                f"--question-points names '{target}', which is no question of this assignment. "
+                f"It has: {', '.join(questions) or 'none'}."
+            )
+        own |= dict.fromkeys(named, _number(value, "--question-points"))
+    return next(iter(usual), 0.0), own
 
 
 def _price(

@@ -49,7 +49,7 @@ def release(
         say(f"Finished the release of {name} that was interrupted.")
     before, earlier, additions = None, None, {}
     if amend or resumed:
-        before = Sealed.read(course, name)
+        before = Sealed.read(course, name, verify=False)  # The key is computed again.
         earlier = Record.read(Sealed.folder(course, name) / RECORD)
         options = earlier.options.amended_by(options)
         additions = earlier.additions(course / "source" / name)
@@ -96,7 +96,7 @@ def _carried(sources: Sources, options: Options) -> set[str]:
     sources.units  # noqa: B018 (a mistake in the syllabus comes before one in the options)
     syllabus = sources.syllabus
     lessons = [Lesson(syllabus, unit) for unit in options.lessons(syllabus)]
-    provided = map(syllabus.exercise, options.assignment(syllabus, "", 0, 0).provided)
+    provided = options.provided(syllabus)
     demanded = [e for lesson in lessons for _, e in lesson.demanded() if lesson.is_earlier(e.unit)]
     names = {syllabus.name_of(exercise.unit) for exercise in (*provided, *demanded)}
     return names | {lesson.unit.name for lesson in lessons}

@@ -1,9 +1,13 @@
-"""The HTML pages. Each is one file, with no script and nothing to fetch."""
+"""The HTML pages. They need no network, and only the class report has a script."""
 
 import re
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
+from hashlib import sha256
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -13,30 +17,92 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
 from ...course.assignment import Assignment
+from ...files import read_text
+from ..grading.ledger import ledger, points
 from ..grading.marks import Marks
-from ..grading.store import file_stem
-from .tally import Tally
+from ..grading.store import Store, file_stem
+from ..written import pictures
+from ..written.marking import Written
+from ..written.questions import Question
+from .prose import embedded, to_html
+from .tally import Mistake, Tally
 
+_TEMPLATES = Path(__file__).parent / "templates"
 _DOCSTRING = re.compile(r'(?s):\n[ \t]+r?""".*?"""\n')
 _LEXER = PythonLexer(stripnl=False)
 _FORMATTER = HtmlFormatter(nowrap=True)
 
 
-def feedback_page(marks: Marks) -> str:
+def feedback_page(marks: Marks, stored: Path, marking: Path | None) -> str:
+    """`stored` holds the pictures in replies, and `marking` those in comments."""
+
+    def reply(answer: Written) -> Markup:
+        text = pictures.repointed(answer.reply or "", answer.pictures, "")
+        own = {name: pictures.in_folder(stored, name) for name in answer.pictures.values()}
+        return to_html(text, lambda name: embedded(own.get(name)))
+
+    def comment(text: str) -> Markup:
+        if marking is None:
+            return to_html(text)
+        return to_html(text, lambda name: embedded(pictures.in_folder(marking, name)))
+
     titles = {unit.id: unit.title for unit in marks.assignment.syllabus.units()}
     units = [(unit, list(own)) for unit, own in groupby(marks.exercises, lambda v: v.unit)]
-    page = _environment().get_template("feedback.html")
-    return page.render(marks=marks, units=units, titles=titles)
+    return _render(
+        "feedback.html",
+        marks=marks,
+        units=units,
+        titles=titles,
+        ledger=ledger(marks),
+        reply=reply,
+        comment=comment,
+    )
 
 
-def class_page(assignment: Assignment, tally: Tally) -> str:
-    return _environment().get_template("report.html").render(assignment=assignment, tally=tally)
+def class_page(assignment: Assignment, tally: Tally, store: Store, unread: Sequence[str]) -> str:
+    def example(mistake: Mistake) -> Any:
+        """The first student's verdict and code. They are read again, so memory stays flat."""
+        record = store.record(mistake.handins[mistake.students[0]])
+        verdicts = record.checked.report.exercises if record else []
+        verdict = next((v for v in verdicts if v.id == mistake.exercise), None)
+        return verdict, record and record.checked.code.get(mistake.exercise)
+
+    script = read_text(_TEMPLATES / "report.js")
+    return _render(
+        "report.html",
+        assignment=assignment,
+        tally=tally,
+        unread=unread,
+        example=example,
+        script=Markup(script),
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+
+
+def reading_page(
+    question: Question,
+    rows: Sequence[Mapping[str, str]],
+    shown: Mapping[str, Mapping[str, str]],
+    folder: str,
+) -> str:
+    """A sheet's replies. `shown` has each row's pictures, which lie in `folder`."""
+
+    def reply(row: Mapping[str, str]) -> Markup:
+        own = shown.get(row["id"], {})
+        text = pictures.repointed(row["answer"], own, "")
+        return to_html(text, lambda name: folder + name if name in own.values() else None)
+
+    return _render("replies.html", question=question, rows=rows, reply=reply)
+
+
+def _render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(**values)
 
 
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -44,7 +110,8 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters |= {
-        "points": lambda value: f"{value:.2f}".rstrip("0").rstrip("."),
+        "points": points,
+        "question": lru_cache(lambda text: to_html(text, lines=False)),
         "percent": lambda share: f"{100 * share:.0f}%",
         "feedback_link": lambda student: f"feedback/{quote(file_stem(student))}.html",
         "prose": _prose,

@@ -1,11 +1,13 @@
 """Writing each student's files as their marks come, and the class's at the end."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from ...course.assignment import Assignment
 from ..grading.marks import Marks
+from ..grading.register import Entry, register_text
 from ..grading.store import Store, update
 from .grades import grades_file, grades_row, number
 from .pages import class_page, feedback_page
@@ -16,45 +18,52 @@ class Publisher:
     """Keeps a few numbers for each student, and never their marks or code.
 
     Attributes:
+        marking: the folder of the marking sheets, where the pictures in comments lie.
         changes: for each student whose published result changed, what did.
+        with_pages: the students who have a feedback page.
     """
 
-    def __init__(self, store: Store, assignment: Assignment) -> None:
-        self.store, self.assignment = store, assignment
+    def __init__(self, store: Store, assignment: Assignment, marking: Path | None = None) -> None:
+        self.store, self.assignment, self.marking = store, assignment, marking
         self.exercises = [exercise.id for exercise in assignment.exercises()]
         self.tally = Tally()
         self.changes: dict[str, list[str]] = {}
-        self._rows: dict[str, str] = {}
+        self.with_pages: set[str] = set()
+        self._rows: dict[str, tuple[str, Entry]] = {}
 
-    def add(self, marks: Marks) -> None:
+    def add(self, marks: Marks, team: Sequence[Marks]) -> None:
         student, result = marks.student, marks.to_json()
         self.tally.add(marks)
-        self._rows[student] = grades_row(marks, self.exercises)
+        self._rows[student] = grades_row(marks, self.exercises), Entry.of(marks, team)
         if changes := list(_changes(self.store.published(student), result)):
             self.changes[student] = changes
         if marks.status == "missing":
             self.store.unpublish(student)
             return
-        update(self.store.feedback(student), feedback_page(marks))
+        self.with_pages.add(student)
+        update(
+            self.store.feedback(student), feedback_page(marks, self.store.pictures, self.marking)
+        )
         update(self.store.result(student), json.dumps(result, indent=1) + "\n")
 
-    def finish(self) -> None:
-        rows = (self._rows[student] for student in sorted(self._rows, key=str.casefold))
-        update(self.store.grades, grades_file(rows, self.exercises))
-        update(self.store.report, class_page(self.assignment, self.tally))
+    def finish(self, unread: Sequence[str]) -> None:
+        rows = [self._rows[student] for student in sorted(self._rows, key=str.casefold)]
+        update(self.store.people, register_text(entry for _, entry in rows))
+        update(self.store.grades, grades_file((row for row, _ in rows), self.exercises))
+        update(self.store.report, class_page(self.assignment, self.tally, self.store, unread))
 
 
 def _changes(before: dict[str, Any] | None, after: dict[str, Any]) -> Iterator[str]:
-    if before is None:
+    """`before` was read back, and may hold anything. It is written afresh in any case."""
+    try:
+        old = {entry["id"]: _standing(entry) for entry in before["exercises"]} if before else {}
+        old |= {"total": _standing(before)} if before else {}
+    except (LookupError, TypeError, ValueError):
         return
-    old = {entry["id"]: entry for entry in before.get("exercises", [])}
-    pairs = [(entry["id"], old.get(entry["id"]), entry) for entry in after["exercises"]]
-    for name, was, now in [*pairs, ("total", before, after)]:
-        if _standing(was) != _standing(now):
-            yield f"{name}: {_standing(was)} -> {_standing(now)}"
+    for name, now in [*((entry["id"], entry) for entry in after["exercises"]), ("total", after)]:
+        if old and (was := old.get(name, "not graded")) != _standing(now):
+            yield f"{name}: {was} -> {_standing(now)}"
 
 
-def _standing(entry: dict[str, Any] | None) -> str:
-    if not entry or not {"score", "max_score", "status"} <= entry.keys():
-        return "not graded"
+def _standing(entry: dict[str, Any]) -> str:
     return f"{number(entry['score'])}/{number(entry['max_score'])} {entry['status']}"

@@ -6,16 +6,14 @@ import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from ...judging.results import Verdict
 from ..grading.marks import Marks
 
 _BINS = 10
-_MOST_MISTAKES = 12
 
 
 @dataclass(frozen=True, slots=True)
 class Standing:
-    """One student's line of the report."""
+    """One student's line of the report. `doubts` leave out the replies that wait for a mark."""
 
     student: str
     name: str
@@ -23,7 +21,11 @@ class Standing:
     score: float
     max_score: float
     days_late: int
-    remarks: tuple[str, ...]
+    team: str
+    section: str
+    doubts: tuple[str, ...]
+    unmarked: tuple[str, ...]
+    notes: tuple[str, ...]
 
     @property
     def share(self) -> float:
@@ -31,33 +33,48 @@ class Standing:
 
 
 @dataclass
-class SharedMistake:
-    """One way of failing one exercise. The example is that of the first student by id."""
+class Mistake:
+    """One way in which answers to an exercise behave. `handins` has each student's."""
 
-    student: str
-    verdict: Verdict
-    code: tuple[int, str] | None
-    count: int = 0
+    exercise: str
+    handins: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def students(self) -> list[str]:
+        return sorted(self.handins, key=str.casefold)
 
 
 @dataclass
 class Tally:
+    """`lost` has the points that the class lost on each exercise and question, of `offered`."""
+
     standings: list[Standing] = field(default_factory=list)
     outcomes: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    lost: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    offered: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     waived: set[str] = field(default_factory=set)
     unconfined: int = 0
-    _mistakes: dict[tuple[str, ...], SharedMistake] = field(default_factory=dict)
+    _mistakes: dict[tuple[str, str], Mistake] = field(default_factory=dict)
 
     def add(self, marks: Marks) -> None:
         facts = marks.student, marks.name, marks.status, marks.score, marks.max_score
-        self.standings.append(Standing(*facts, marks.days_late, tuple(marks.review or marks.notes)))
+        remarks = map(tuple, (marks.doubts, marks.unmarked, marks.notes))
+        place = marks.seat.team, marks.seat.section
+        self.standings.append(Standing(*facts, marks.days_late, *place, *remarks))
         self.waived.update(marks.waived)
         self.unconfined += marks.record.checked.unconfined is not None
-        # Work that was never run says nothing about how hard an exercise is.
-        for verdict in marks.exercises if marks.record.fingerprint else ():
+        if not marks.record.fingerprint:
+            return  # Work that was never run says nothing about how hard an exercise is.
+        for verdict in marks.exercises:
             self.outcomes[verdict.id][verdict.status] += 1
+            self._count(verdict.id, verdict.score, verdict.max_score)
             if verdict.status in ("failed", "error", "timeout"):
-                self._count_mistake(marks, verdict)
+                kind = verdict.id, getattr(verdict, "mistake", None) or marks.record.student
+                mistake = self._mistakes.setdefault(kind, Mistake(verdict.id))
+                mistake.handins[marks.student] = marks.record.student
+        for answer in marks.written:
+            if answer.score is not None:
+                self._count(answer.question.id, answer.score, answer.max_score)
 
     def with_status(self, *statuses: str) -> list[Standing]:
         found = (standing for standing in self.standings if standing.status in statuses)
@@ -80,13 +97,24 @@ class Tally:
         return [counts[tenth] for tenth in range(_BINS)]
 
     @property
-    def commonest(self) -> list[SharedMistake]:
-        ranked = sorted(self._mistakes.items(), key=lambda item: (-item[1].count, item[0]))
-        return [mistake for _, mistake in ranked[:_MOST_MISTAKES]]
+    def doubtful(self) -> list[Standing]:
+        return [standing for standing in self.with_status("review") if standing.doubts]
 
-    def _count_mistake(self, marks: Marks, verdict: Verdict) -> None:
-        kind = (verdict.id, verdict.diagnosis or verdict.status, verdict.probe or "")
-        new = SharedMistake(marks.student, verdict, marks.record.checked.code.get(verdict.id))
-        known = self._mistakes.get(kind, new)
-        self._mistakes[kind] = min(known, new, key=lambda mistake: mistake.student)
-        self._mistakes[kind].count = known.count + 1
+    @property
+    def being_marked(self) -> list[Standing]:
+        """Those whose marks wait for their written answers, and for nothing else."""
+        return [standing for standing in self.with_status("review") if not standing.doubts]
+
+    @property
+    def costliest(self) -> list[str]:
+        lost = {name: round(points, 6) for name, points in self.lost.items()}
+        return sorted(filter(lost.get, lost), key=lambda name: (-lost[name], name))
+
+    def mistakes(self, shared: bool) -> list[Mistake]:
+        """Those that are in several hand-ins, or else the rest; the commonest first."""
+        found = (m for m in self._mistakes.values() if (len({*m.handins.values()}) > 1) == shared)
+        return sorted(found, key=lambda m: (-len(m.handins), m.exercise, m.students))
+
+    def _count(self, name: str, score: float, max_score: float) -> None:
+        self.lost[name] += max_score - score
+        self.offered[name] += max_score

@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from ...course.assignment import Assignment
+from ...errors import GradkitError
+from ..lms.tables import label
+from .pile import Pile
 from .questions import Question
 from .sheets import Mark, Sheet
+
+_SHEETS = (".csv", ".tsv")
+_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
 @dataclass(frozen=True)
@@ -15,33 +22,41 @@ class Written:
     """One student's answer to one question.
 
     Attributes:
-        reply: None if no notebook of theirs has the question.
+        reply: None if it is not in their notebooks, and may be elsewhere.
+        out_of: what markers mark it out of. `max_score` is its worth in the student's section.
         in_sheet, in_formgrader: the marks given in each. Formgrader's wins, as in nbgrader.
+        pictures: as in `Record`.
     """
 
     question: Question
     reply: str | None
+    out_of: float
     max_score: float
     in_sheet: Mark
     in_formgrader: Mark
+    pictures: Mapping[str, str] = field(default_factory=dict)
 
     @property
-    def sheet_score(self) -> float | None:
-        """A reply that was left empty needs nobody to mark it."""
-        return 0 if self.reply == "" and self.in_sheet.score is None else self.in_sheet.score
+    def given(self) -> float | None:
+        """The marker's number. A reply that is empty, or worth nothing, needs nobody to mark it."""
+        typed, score = self.in_formgrader.score, self.in_sheet.score
+        score = score if typed is None else typed
+        if score is None:
+            return 0 if self.reply == "" or not self.max_score else None
+        return min(score, self.out_of)
 
     @property
     def score(self) -> float | None:
         """None while it waits for a mark."""
-        typed = self.in_formgrader.score
-        return self.sheet_score if typed is None else min(typed, self.max_score)
+        return self.given and round(self.given * self.max_score / self.out_of, 6)
 
     @property
     def comment(self) -> str:
-        return self.in_formgrader.comment or self.in_sheet.comment
+        comments = (self.in_sheet.comment, self.in_formgrader.comment)
+        return "\n\n".join(dict.fromkeys(filter(None, comments)))
 
     @property
-    def problem(self) -> str | None:
+    def clash(self) -> str | None:
         scores = (self.in_sheet.score, self.in_formgrader.score)
         if None not in scores and scores[0] != scores[1]:
             return f"{self.question.id} has one mark in its sheet and another in formgrader."
@@ -52,39 +67,50 @@ class Written:
         return {"id": self.question.id, "answer": self.reply, **marks}
 
 
+def unmarked(answers: Sequence[Written]) -> list[str]:
+    return [answer.question.id for answer in answers if answer.score is None]
+
+
 class Marking:
-    """An assignment's sheets. It has none if its questions carry no points."""
+    """An assignment's sheets. A question that carries no points has none.
 
-    def __init__(self, folder: Path, questions: Sequence[Question], points: float) -> None:
-        self.folder, self.points = folder, points
-        self._sheets = {q: Sheet(folder / f"{q.id}.csv", points) for q in questions if points}
+    Attributes:
+        unread: the files of its folder that may hold marks, and that gradkit could not use.
+    """
 
-    def written(
-        self,
-        student: str,
-        replies: Mapping[str, str | None],
-        formgrader: Mapping[tuple[str, str], Mark],
-    ) -> list[Written]:
-        """`formgrader` has this student's marks by notebook and cell."""
-        found = []
-        for question, sheet in self._sheets.items():
-            reply = replies.get(question.id)
-            typed = formgrader.get((question.notebook, question.cell), Mark())
-            found.append(Written(question, reply, self.points, sheet.mark(student, reply), typed))
-        return found
+    def __init__(self, folder: Path, questions: Sequence[Question], assignment: Assignment) -> None:
+        self.folder = folder
+        worth = {question: assignment.question_worth(question.id) for question in questions}
+        self.piles = {q: Pile(folder, q, points) for q, points in worth.items() if points}
+        self.unread: list[Path] = []
+        for path in self._files() if self.piles else ():
+            sheet = (
+                Sheet(path) if path.suffix.lower() in _SHEETS and self._may_be_one(path) else None
+            )
+            if sheet and (pile := self._pile_of(sheet)):
+                pile.add(sheet)
+            else:
+                self.unread.append(path)
 
-    def offer(self, student: str, answers: Sequence[Written]) -> None:
-        for answer in answers:
-            if answer.reply != "":
-                self._sheets[answer.question].offer(student, answer.reply)
+    def _files(self) -> Iterator[Path]:
+        for path in sorted(self.folder.rglob("*")):
+            is_hidden = any(p.startswith((".", "~$")) for p in path.relative_to(self.folder).parts)
+            if path.suffix.lower() in _SHEETS + _WORKBOOKS and not is_hidden:
+                yield path
 
-    def save(self) -> None:
-        for sheet in self._sheets.values():
-            sheet.save()
+    def _may_be_one(self, path: Path) -> bool:
+        """A file that is named after a question must be a sheet. Any other need not be."""
+        try:
+            return bool(self._named_in(path) or Sheet(path))
+        except GradkitError:
+            return False
 
+    def _pile_of(self, sheet: Sheet) -> Pile | None:
+        named = {label(row["question"].partition(": ")[0]) for row in sheet.rows} - {""}
+        own = [pile for question, pile in self.piles.items() if {label(question.id)} == named]
+        return own[0] if own else self._named_in(sheet.path) if len(named) < 2 else None
 
-def unfinished(answers: Sequence[Written]) -> list[str]:
-    """Reasons for review: a total is not final while a reply waits for its mark."""
-    waiting = [answer.question.id for answer in answers if answer.score is None]
-    reasons = [f"Written answers are not marked yet: {', '.join(waiting)}."] if waiting else []
-    return reasons + [answer.problem for answer in answers if answer.problem]
+    def _named_in(self, path: Path) -> Pile | None:
+        name = str(path.relative_to(self.folder)).casefold()
+        found = [question for question in self.piles if question.id.casefold() in name]
+        return self.piles[max(found, key=lambda question: len(question.id))] if found else None

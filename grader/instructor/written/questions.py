@@ -2,19 +2,41 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
+from urllib.parse import unquote
+from zlib import crc32
 
 from ...errors import GradkitError
-from ...source.cells import QUESTION, REPLY, Notebook, answer_in, grade_id, read_notebook, source_of
+from ...source.cells import (
+    QUESTION,
+    REPLY,
+    Notebook,
+    answer_in,
+    grade_id,
+    read_notebook,
+    source_of,
+    text_id,
+)
+from ..intake.tree import Node
+from . import pictures
 
 Cell = dict[str, Any]
 
 # Excel splits a longer cell over several rows.
 _LONGEST_REPLY = 30_000
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`pictures` are those that its text refers to, by reference."""
+
+    text: str
+    pictures: Mapping[str, bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -29,22 +51,50 @@ class Question:
 
     @property
     def id(self) -> str:
-        return f"{self.unit}-{self.cell.removeprefix(QUESTION)}"
+        return question_id(self.unit, self.cell)
 
     def reply_in(self, notebooks: Iterable[Notebook]) -> str | None:
-        """The reply's text, or None if no notebook has the question. The last copy counts."""
-        found = [self._reply(n["cells"]) for n in notebooks if _unit_of(n) in (None, self.unit)]
-        return next(filter(None, reversed(found)), "" if "" in found else None)
+        reply = self.read(notebooks, {})
+        return reply.text if reply else None
 
-    def _reply(self, cells: list[Cell]) -> str | None:
-        """What is in the reply's cell and in any that the student added after the question."""
+    def read(
+        self, notebooks: Iterable[Notebook], files: Mapping[PurePosixPath, Node]
+    ) -> Reply | None:
+        """None if no notebook has the question. Of several copies with a reply, the last counts."""
+        found = [self._cells(n["cells"]) for n in notebooks if _unit_of(n) in (None, self.unit)]
+        replies = [_reply(cells, files) for cells in found if cells is not None]
+        return next((r for r in reversed(replies) if r.text), replies[0] if replies else None)
+
+    def _cells(self, cells: list[Cell]) -> list[Cell] | None:
+        """The reply's cell, any that were added after the question, and an addition to that."""
         own = [i for i, cell in enumerate(cells) if grade_id(cell) == self.cell]
-        prompts = [i + 1 for i, cell in enumerate(cells) if source_of(cell).strip() == self.prompt]
+        prompts = [i + 1 for i, cell in enumerate(cells) if self._is_prompt(cell)]
         if not own and not prompts:
             return None
-        pairs = pairwise([*cells[min(prompts[-1:] + own[:1]) :], {}])
-        added = (cell for cell, _ in takewhile(lambda pair: self._is_reply(*pair), pairs))
-        return "\n\n".join(dict.fromkeys(filter(None, map(_written, added))))[:_LONGEST_REPLY]
+        start = min(prompts[-1:] + own[:1])
+        pairs = pairwise([*cells[start:], {}])
+        added = [cell for cell, _ in takewhile(lambda pair: self._is_reply(*pair), pairs)]
+        asking = cells[start - 1] if start else {}
+        return [asking | {"source": self._typed_into(asking)}, *added]
+
+    def _is_prompt(self, cell: Cell) -> bool:
+        is_ours = grade_id(cell) == text_id(self.prompt)
+        return is_ours or source_of(cell).strip().startswith(self.prompt)
+
+    def _typed_into(self, cell: Cell) -> str:
+        """A cell's id is the hash of its text as it was handed out, in whichever revision."""
+        text, id = source_of(cell).strip(), grade_id(cell)
+        if (length := _hashed_length(text, id)) is not None:
+            return text[length:]
+        given = {line.strip() for line in self.prompt.split("\n")}
+        if id == text_id(self.prompt):
+            rest = text.replace(self.prompt, "").split("\n")
+            return "\n".join(line for line in rest if not line.strip() or line.strip() not in given)
+        rest_of_line, _, below = text.removeprefix(self.prompt).partition("\n")
+        is_reworded = bool(id)  # It may be the question that has grown, in another revision.
+        if not text.startswith(self.prompt):
+            return ""
+        return below if is_reworded else f"{rest_of_line}\n{below}"
 
     def _is_reply(self, cell: Cell, following: Cell) -> bool:
         if grade_id(cell) == self.cell:
@@ -53,6 +103,15 @@ class Question:
         asks_another = grade_id(following).startswith(QUESTION) and grade_id(following) != self.cell
         given = {grade_id(cell), source_of(cell).strip()} & self.lesson
         return not (given or asks_another or answer_in(cell))
+
+
+def question_id(unit: str, cell: str) -> str:
+    return f"{unit}-{cell.removeprefix(QUESTION)}"
+
+
+def questions_named(target: str, ids: Iterable[str]) -> list[str]:
+    """A target is a question's id, or its name without the unit."""
+    return [id for id in ids if target in (id, id.partition("-")[2])]
 
 
 def read_lessons(folder: Path) -> dict[str, Notebook]:
@@ -79,6 +138,27 @@ def _unit_of(notebook: Notebook) -> str | None:
         return str(notebook["metadata"]["gradkit"]["unit"])
     except (KeyError, TypeError):
         return None
+
+
+def _hashed_length(text: str, id: str) -> int | None:
+    """The length of that start of the text whose `text_id` this is."""
+    if re.fullmatch(r"[0-9a-f]{8}-*", id):
+        wanted, running = int(id[:8], 16), 0
+        for length, character in enumerate(text[:_LONGEST_REPLY], 1):
+            if (running := crc32(character.encode("utf-8", "replace"), running)) == wanted:
+                return length
+    return None
+
+
+def _reply(cells: list[Cell], files: Mapping[PurePosixPath, Node]) -> Reply:
+    held = pictures.attached(cells)
+    parts = (pictures.without_inline(_written(cell), held) for cell in cells)
+    text = "\n\n".join(dict.fromkeys(filter(None, parts)))[:_LONGEST_REPLY]
+    found = {
+        name: held.get(name) or held.get(unquote(name)) or pictures.among(files, name)
+        for name in pictures.references(text)
+    }
+    return Reply(text, {name: content for name, content in found.items() if content})
 
 
 def _written(cell: Cell) -> str:

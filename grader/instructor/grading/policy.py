@@ -1,0 +1,141 @@
+"""Applying the staff's decisions to a raw record."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+
+from ...course.assignment import Assignment
+from ...judging.results import Verdict
+from ..written.marking import Written
+from .adjustments import BONUS, EXTENSION, LATE, REVIEW, TOTAL, Adjustment
+from .classlist import Classlist, Seat
+from .marks import Marks
+from .records import Record
+from .sections import Sections
+
+Decisions = Mapping[str, Adjustment]
+
+
+@dataclass(frozen=True)
+class ByHand:
+    """What staff gave one student in formgrader and in the marking sheets.
+
+    Attributes:
+        comments: on exercises, by id.
+        clashes: reasons for review that last until staff agree on a mark.
+    """
+
+    adjustments: Sequence[Adjustment] = ()
+    written: Sequence[Written] = ()
+    comments: Mapping[str, str] = field(default_factory=dict)
+    clashes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Policy:
+    """All that is applied on top of the raw records, on every run."""
+
+    assignment: Assignment
+    classlist: Classlist
+    sections: Sections
+    adjustments: Mapping[str, list[Adjustment]] = field(default_factory=dict)
+    waived: Sequence[str] = ()
+    late_penalty: float = 0
+    due: datetime | None = None
+
+    def apply(self, seat: Seat, record: Record, by_hand: ByHand, *doubts: str) -> Marks:
+        """`doubts` are further reasons for review."""
+        report, prices = record.checked.report, self.sections.prices(seat)
+        is_current = self._is_current(record)
+        checked = [_worth(v, prices[v.id]) if is_current else v for v in report.exercises]
+        given = (*self.adjustments.get(seat.student, []), *by_hand.adjustments)
+        rows = [row.scaled_to(prices.get(row.exercise)) for row in given]
+        last = {row.exercise: row for row in rows if row.exercise != BONUS}
+        time = self._in_due_zone(datetime.fromisoformat(record.time) if record.time else seat.time)
+        days, late_notes = self._lateness(seat, record, time, last)
+        notes = [*record.notes, *report.notes, *late_notes, *seat.notes]
+        if report.max_score and not (report.score or record.absent or notes):
+            notes.append("No exercise earned any points.")
+        reasons = [*self._reasons(seat, record), *((reason, None) for reason in doubts)]
+        review = [text for text, about in reasons if not _is_settled(about, last, self.waived)]
+        review += [] if TOTAL in last else by_hand.clashes
+        if not is_current:
+            review.append(
+                "It was graded when the exercises or their points were different. Grade it again."
+            )
+        return Marks(
+            seat=seat,
+            record=record,
+            assignment=self.assignment,
+            checked=checked,
+            exercises=[self._adjusted(verdict, last) for verdict in checked],
+            decisions=[*last.values(), *(row for row in rows if row.exercise == BONUS)],
+            waived=self.waived,
+            notes=list(dict.fromkeys(notes)),
+            doubts=list(dict.fromkeys(review)),
+            settled=list(dict.fromkeys(text for text, _ in reasons if text not in review)),
+            time=time,
+            days_late=days,
+            rate=self.late_penalty / 100,
+            written=[replace(w, max_score=prices[w.question.id]) for w in by_hand.written],
+            comments=by_hand.comments,
+        )
+
+    def _reasons(self, seat: Seat, record: Record) -> Iterator[tuple[str, str | None]]:
+        """Each reason for review, with the exercise that it is about, if it is about one."""
+        report = record.checked.report
+        for reason in (*record.review, *report.review, *seat.doubts, self.sections.doubt(seat)):
+            if reason:
+                yield reason, report.about.get(reason)
+        for verdict in report.exercises:
+            for name in () if verdict.passed else (verdict.id, *verdict.blocked_by):
+                if name in record.doubts:
+                    yield record.doubts[name], name if name in self.sections.usual else verdict.id
+
+    def _adjusted(self, verdict: Verdict, last: Decisions) -> Verdict:
+        if verdict.id in self.waived:
+            return replace(verdict, score=0, max_score=0)
+        score = last[verdict.id].score if verdict.id in last else None
+        return verdict if score is None else replace(verdict, score=score)
+
+    def _lateness(
+        self, seat: Seat, record: Record, time: datetime | None, last: Decisions
+    ) -> tuple[int, list[str]]:
+        """Days begun after the due time, or after the longer of the student's extensions."""
+        extension = last[EXTENSION].score or 0 if EXTENSION in last else 0
+        own_due, days, notes = self._in_due_zone(seat.due), 0.0, []
+        if LATE in last:
+            days = (last[LATE].score or 0) - extension
+        elif time and (due := self.due or own_due):
+            extended = due + timedelta(days=extension)
+            days = (time - max(extended, own_due or extended)) / timedelta(days=1)
+        elif record.late:
+            days = 1 - extension
+            notes = ["The LMS marks this late without saying how late, so it counts as one day."]
+        elif not (record.absent or time) and record.order is None:
+            notes = ["Nothing records when this was handed in, so it counts as on time."]
+        return max(0, math.ceil(days)), notes if self.late_penalty else []
+
+    def _in_due_zone(self, time: datetime | None) -> datetime | None:
+        if time is None or time.tzinfo:
+            return time
+        return time.replace(tzinfo=self.due.tzinfo) if self.due else time.astimezone()
+
+    def _is_current(self, record: Record) -> bool:
+        asked = [(exercise.id, exercise.points) for exercise in self.assignment.exercises()]
+        return asked == [(v.id, v.max_score) for v in record.checked.report.exercises]
+
+
+def _worth(verdict: Verdict, points: float) -> Verdict:
+    if points == verdict.max_score:
+        return verdict
+    score = round(verdict.score * points / verdict.max_score, 6)
+    return replace(verdict, score=score, max_score=points)
+
+
+def _is_settled(exercise: str | None, last: Decisions, waived: Sequence[str]) -> bool:
+    """`exercise` is the one that a reason for review is about, if it is about one."""
+    return REVIEW in last or TOTAL in last or exercise in last or exercise in waived

@@ -1,0 +1,231 @@
+"""Looking through a whole submission for the answers that are not where they belong."""
+
+from __future__ import annotations
+
+import ast
+import html
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice, takewhile
+
+from ...course import Exercise, Syllabus
+from ...course.freezing import NOTEBOOKS
+from ...source.answers import find_definition, is_answered, is_stub, own_definition, tidy
+from ...source.cells import Notebook, answer_in, fill_stubs, read_notebook, source_of
+from ...source.skeleton import Slot
+from ...source.splitting import indentation, parse
+
+_DEFINITION = re.compile(r"[ \t]*(def|class)[ \t]+(\w+)")
+_FENCE = re.compile(r"(?m)^[ \t]*(?:```|~~~).*$")
+_MOST_TRIES = 20
+
+
+@dataclass(frozen=True)
+class Place:
+    """Some text that was handed in.
+
+    Attributes:
+        name: what to call it, after "in".
+        context: all the code that goes with it, from which an answer's helpers are taken.
+        is_file: it is a Python file, and so its answers were meant as answers.
+        counts: false for what may be somebody else's, or was replaced by a later upload.
+        cell: the exercise whose cell it is, if it is one.
+    """
+
+    name: str
+    text: str
+    context: tuple[str, ...]
+    is_file: bool = False
+    counts: bool = True
+    cell: str | None = None
+
+
+@dataclass
+class Search:
+    """One submission's search. `sources` gains the answers that are found.
+
+    Attributes:
+        doubts: for an exercise, a reason for review that holds unless it passes.
+    """
+
+    sources: dict[str, str]
+    exercises: Sequence[Exercise]
+    notes: list[str] = field(default_factory=list)
+    doubts: dict[str, str] = field(default_factory=dict)
+
+    def run(self, places: Iterable[Place]) -> None:
+        found: dict[Exercise, list[tuple[Place, str]]] = defaultdict(list)
+        cells: dict[str | None, Place] = {}
+        for place in places:
+            cells[place.cell] = place
+            for exercise, code in _definitions(place, self.exercises):
+                found[exercise].append((place, code))
+        counted: dict[tuple[str, ...], dict[Exercise, str]] = defaultdict(dict)
+        for exercise in self.exercises:
+            if self.is_answered(exercise):
+                self._compare(exercise, found[exercise])
+            elif chosen := self._choose(exercise, found[exercise], cells.get(exercise.id)):
+                counted[chosen[0].context][exercise] = chosen[1]
+        for context, answers in counted.items():
+            texts = [*context, *(f"%%exercise {e.id}\n{code}" for e, code in answers.items())]
+            notebook = {"cells": [{"cell_type": "code", "source": text} for text in texts]}
+            self.sources = fill_stubs(self.sources, [notebook], list(answers))[0]
+
+    def is_answered(self, exercise: Exercise) -> bool:
+        text = self.sources.get(exercise.file, "")
+        return text != exercise.skeleton.text(exercise.file) and is_answered(text, exercise)
+
+    def _choose(
+        self, exercise: Exercise, found: list[tuple[Place, str]], cell: Place | None
+    ) -> tuple[Place, str] | None:
+        name = exercise.id
+        sound = [(p, code) for p, code in found if p.counts and _fits(code, exercise)]
+        if sound:
+            place, code = sound[-1]
+            self.notes.append(f"{name}: its answer was found in {place.name}, and counted.")
+            if not place.is_file or len({_meaning(code) for _, code in sound}) > 1:
+                self.doubts[name] = (
+                    f"{name}: the answer in {place.name} was counted, and does not pass. "
+                    "See whether it is the one that was meant, and whole."
+                )
+            return place, code
+        if found:
+            where = found[-1][0].name
+            self.doubts[name] = f"{name}: {where} may hold its answer, which was not counted."
+        elif cell and cell.text.strip() and own_definition(cell.text, exercise) is None:
+            self.doubts[name] = f"{name}: {cell.name} has code for it, but no definition of {name}."
+        return None
+
+    def _compare(self, exercise: Exercise, found: list[tuple[Place, str]]) -> None:
+        """The answer in its proper place counts, but a second file may hold the later one."""
+        name, own = exercise.id, find_definition(self.sources[exercise.file], exercise.symbol) or ""
+        for place, code in found:
+            is_rival = place.is_file and place.counts and place.name != exercise.file
+            if is_rival and _fits(code, exercise) and _meaning(code) != _meaning(own):
+                self.doubts[name] = (
+                    f"{name}: it does not pass, and {place.name} has another answer."
+                )
+        if _lines_after_stubs(own) > _lines_after_stubs(_stub(exercise)):
+            self.doubts[name] = f"{name}: its answer comes after a `raise NotImplementedError`."
+
+
+def in_file(name: str, text: str, counts: bool = True) -> Place:
+    return Place(name, text, (text,), is_file=True, counts=counts)
+
+
+def in_text(name: str, text: str, counts: bool = True) -> Place:
+    """Plain text, Markdown or a web page."""
+    if re.search(r"(?i)\.html?$", name):
+        text = re.sub(r"(?i)<br\b[^<>]*>|</(?:p|div|pre|li)>", "\n", text)
+        text = html.unescape(re.sub(r"<[^<>]*>", "", text))
+    text = text.replace("\xa0", " ")
+    return Place(name, text, tuple(_FENCE.split(text)), counts=counts)
+
+
+def in_notebook(
+    name: str, notebook: Notebook, syllabus: Syllabus, counts: bool = True
+) -> Iterator[Place]:
+    """The cells that are not as they were handed out."""
+    cells = [c for c in notebook["cells"] if source_of(c).strip() not in _handed_out(syllabus)]
+    texts = [_without_magic(source_of(cell)) for cell in cells]
+    context = tuple(part for text in texts for part in _FENCE.split(text))
+    for cell, text in zip(cells, texts, strict=True):
+        kind = {"markdown": "Markdown", "raw": "raw"}.get(str(cell.get("cell_type")), "code")
+        answer = answer_in(cell | {"cell_type": "code"})
+        yield Place(
+            f"a {kind} cell of {name}", text, context, counts=counts, cell=answer and answer[0]
+        )
+
+
+@cache
+def _handed_out(syllabus: Syllabus) -> set[str]:
+    paths = (syllabus.root / NOTEBOOKS).glob("*.ipynb")
+    lessons = (read_notebook(path.read_bytes(), path.name) for path in paths)
+    return {source_of(cell).strip() for lesson in lessons for cell in lesson["cells"]}
+
+
+def _without_magic(text: str) -> str:
+    return re.sub(r"(?m)^[%!].*", "", text.replace("\xa0", " "))
+
+
+def _definitions(place: Place, exercises: Sequence[Exercise]) -> Iterator[tuple[Exercise, str]]:
+    """Each definition with an exercise's name that is no stub, however it is indented."""
+    if "def" not in place.text:
+        return
+    lines, starts, owner = place.text.split("\n"), defaultdict(list), ("", 0)
+    for number, line in enumerate(lines):
+        if found := _DEFINITION.match(line):
+            inside = owner[0] if indentation(line) > owner[1] else ""
+            owner = (found[2], indentation(line)) if found[1] == "class" else (inside, owner[1])
+            if found[1] == "def":
+                starts[found[2]].append((number, inside))
+    for exercise in exercises:
+        wanted, _, name = exercise.symbol.rpartition(".")
+        for number, inside in starts.get(name, [])[-_MOST_TRIES:]:
+            if inside not in ("", wanted) or bool(wanted) != _takes_self(lines, number):
+                continue
+            code = tidy("\n".join(_block(lines, number)))
+            is_adrift = wanted and not inside and place.cell != exercise.id
+            if not (is_stub(code, exercise) or (is_adrift and _is_anothers(code, exercise))):
+                yield exercise, code
+
+
+def _takes_self(lines: list[str], number: int) -> bool:
+    return bool(re.search(r"^[^(]*\(\s*self\b", "".join(lines[number : number + 2])))
+
+
+def _block(lines: list[str], start: int) -> list[str]:
+    def is_inside(line: str) -> bool:
+        return line.lstrip()[:1] in ("", "#", ")") or indentation(line) > indentation(lines[start])
+
+    block = [lines[start], *takewhile(is_inside, islice(lines, start + 1, None))]
+    while block[-1].lstrip()[:1] in ("", "#"):
+        block.pop()
+    return block
+
+
+def _is_anothers(code: str, exercise: Exercise) -> bool:
+    """Many classes have a `step`. Outside its class, a method's docstring says whose it is."""
+    name = exercise.symbol.rpartition(".")[2]
+    namesakes = [slot for slot in exercise.skeleton.slots if slot.symbol.endswith(f".{name}")]
+    owners = [s.symbol for s in namesakes if _summary(code) == _summary(_stub(s)) != ""]
+    return bool(owners) and exercise.symbol not in owners
+
+
+def _summary(code: str) -> str:
+    found = re.search(r'"""(.*)', code)
+    return found[1].strip() if found else ""
+
+
+def _fits(code: str, exercise: Exercise) -> bool:
+    """Whether it could stand in for the stub. An experiment may use the same name."""
+    ours, given = _function(code), _function(_stub(exercise))
+    if ours is None or given is None or len(ours.args.args) != len(given.args.args):
+        return False
+    return "from_op" in code or "from_op" not in ast.unparse(given)
+
+
+def _function(code: str) -> ast.FunctionDef | None:
+    try:
+        return next((n for n in parse(code).body if isinstance(n, ast.FunctionDef)), None)
+    except SyntaxError:
+        return None
+
+
+def _meaning(code: str) -> str:
+    function = _function(code)
+    body = function.body[bool(ast.get_docstring(function)) :] if function else []
+    return "".join(map(ast.dump, body))
+
+
+def _lines_after_stubs(code: str) -> int:
+    return len(
+        re.findall(r"(?m)^( +)raise NotImplementedError.*\n(?:\s*(?:#.*)?\n){0,9}\1\w", code)
+    )
+
+
+def _stub(slot: Slot) -> str:
+    return find_definition(slot.skeleton.text(slot.file), slot.symbol) or ""

@@ -1,0 +1,85 @@
+"""Replies and comments as HTML: Markdown, with its lines, formulas and pictures.
+
+Whatever HTML was typed stays text, and nothing on the page is fetched from elsewhere.
+"""
+
+import base64
+import html
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from typing import Any
+from xml.etree.ElementTree import Element
+
+from latex2mathml.converter import convert_to_element
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+from ..intake.kinds import picture_type
+
+# From what a picture is called in the text to the `src` that shows it, if there is one.
+Locate = Callable[[str], str | None]
+
+_LONGEST_FORMULA = 2000
+_TAGS = {
+    *("mrow", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "mroot", "mstyle", "mpadded"),
+    *("msub", "msup", "msubsup", "munder", "mover", "munderover", "mphantom", "menclose"),
+    *("mtable", "mtr", "mtd"),
+}
+_ATTRIBUTES = {
+    *("mathvariant", "stretchy", "fence", "form", "accent", "width", "linethickness"),
+    *("displaystyle", "scriptlevel", "columnalign", "movablelimits", "minsize", "maxsize"),
+}
+
+
+def to_html(text: str, locate: Locate = lambda name: None, lines: bool = True) -> Markup:
+    """With `lines`, a line break in the text is one on the page."""
+    return Markup(_parser(lines).render(text, {"locate": locate}))
+
+
+def embedded(content: bytes | None) -> str | None:
+    if content is None:
+        return None
+    return f"data:image/{picture_type(content)};base64,{base64.b64encode(content).decode()}"
+
+
+@cache
+def _parser(lines: bool) -> MarkdownIt:
+    parser = MarkdownIt("js-default", {"breaks": lines})
+    parser.use(dollarmath_plugin, allow_labels=False, allow_digits=False, double_inline=True)
+    parser.add_render_rule("image", _picture)
+    for rule in ("math_inline", "math_inline_double", "math_block"):
+        parser.add_render_rule(rule, _math)
+    return parser
+
+
+def _picture(_: object, tokens: Sequence[Token], i: int, options: object, env: Any) -> str:
+    name = str(tokens[i].attrGet("src"))
+    if source := name if name.startswith("data:image/") else env["locate"](name):
+        return str(Markup('<img src="%s" alt="%s">') % (source, tokens[i].content))
+    return str(Markup('<span class="quiet">(a picture that was not found: %s)</span>') % name[:200])
+
+
+def _math(_: object, tokens: Sequence[Token], i: int, options: object, env: object) -> str:
+    return _formula(tokens[i].content.strip(), "$" if tokens[i].type == "math_inline" else "$$")
+
+
+@lru_cache(maxsize=256)
+def _formula(tex: str, fence: str) -> str:
+    source, display = f"{fence}{tex}{fence}", "inline" if fence == "$" else "block"
+    try:
+        if len(tex) <= _LONGEST_FORMULA:
+            inside = "".join(map(_element, convert_to_element(tex, display=display)))
+            return f'<math display="{display}" alttext="{escape(source)}">{inside}</math>'
+    except Exception:  # Its errors have no common class, and the formula as it was typed will do.
+        pass
+    return f"<code>{escape(source)}</code>"
+
+
+def _element(element: Element) -> str:
+    """The converter leaves text unescaped, and passes on the address of an `\\href`."""
+    tag = element.tag if element.tag in _TAGS else "mrow"
+    kept = (f' {k}="{escape(v)}"' for k, v in element.attrib.items() if k in _ATTRIBUTES)
+    text = escape(html.unescape(element.text or ""))
+    return f"<{tag}{''.join(kept)}>{text}{''.join(map(_element, element))}</{tag}>"

@@ -1,0 +1,1 @@
+"""`gradkit term`: each student's marks across assignments."""
