@@ -8,12 +8,14 @@ import copy
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from textwrap import dedent, indent
+from textwrap import dedent
 from typing import TypeVar
 
+from .parsing import compiles, expand_tabs, parse
 from .skeleton import Slot
-from .splitting import expand_tabs, parse
 from .statements import Statement, last_named, needed_by, statements
+from .writing import is_docstring
+from .writing import write_statements as write_statements
 
 S = TypeVar("S", bound=Slot)
 
@@ -31,13 +33,16 @@ def is_stub(definition: str, exercise: Slot) -> bool:
     if given and definition == given.code:
         return True
     try:
-        function = _bare(parse(definition).body[0])
-    except (SyntaxError, IndexError):
+        return _is_unwritten(_bare(parse(definition).body[0]), given, exercise)
+    except (SyntaxError, IndexError, RecursionError):
         return False
+
+
+def _is_unwritten(function: ast.stmt, given: Statement | None, exercise: Slot) -> bool:
     bodies = [node.body for node in ast.walk(function) if isinstance(node, ast.FunctionDef)]
     if not any(_is_raise(statement) for body in bodies for statement in body):
         return False
-    if given and given.node and ast.dump(_bare(given.node)) == ast.dump(function):
+    if given and given.node and ast.dump(_bare(copy.deepcopy(given.node))) == ast.dump(function):
         return True
     # Where more than a rule is asked for, an unwritten rule leaves room for an answer.
     bodies = bodies if asked_parts(exercise) == ["backward"] else bodies[:1]
@@ -84,30 +89,25 @@ def sort_out(code: str, exercise: Slot) -> tuple[list[Statement], list[Statement
     """
     found = [_as_method(s, exercise) for s in statements(tidy(code))]
     given = {statement.name for statement in statements(_given(exercise))}
-    merged = {s.name for s in found if isinstance(s.node, ast.ClassDef) and s.name in given}
+    classes = {s.name for s in found if isinstance(s.node, ast.ClassDef)}
+    merged = (classes | {s.owner for s in found if s.is_member}) & given
     definitions = [
         s
         for s in found
-        if s.name and s.name not in merged and (not s.is_member or _owner(s) in merged | given)
+        if s.name and s.name not in merged and (not s.is_member or s.owner in given)
     ]
     definitions = [s for s in definitions if not _is_another_stub(s, exercise)]
     others = [statement for statement in found if not statement.name]
     needed = needed_by(definitions, others) + [s for s in others if _imports_everything(s)]
-    kept = [s for s in found if s in definitions or s in needed]
-    return kept, [statement for statement in others if statement not in kept]
+    kept = set(map(id, definitions + needed))
+    return [s for s in found if id(s) in kept], [s for s in others if id(s) not in kept]
 
 
 def tidy(code: str) -> str:
     """Code as it is stored: indented by spaces, from the left margin."""
-    code = code.replace("\r\n", "\n")
-    for width in (4, 8):
-        text = dedent(expand_tabs(code, width)).strip("\n")
-        try:
-            parse(text)
-        except SyntaxError:
-            continue
-        return text
-    return dedent(expand_tabs(code, 4)).strip("\n")
+    code = code.replace("\r\n", "\n").replace("\r", "\n")
+    narrow, wide = (dedent(expand_tabs(code, width)).strip("\n") for width in (4, 8))
+    return wide if wide != narrow and not compiles(narrow) and compiles(wide) else narrow
 
 
 def own_definition(code: str, exercise: Slot) -> str | None:
@@ -122,17 +122,6 @@ def write_answer(text: str, exercise: Slot, code: str) -> str:
     return write_statements(text, _given(exercise), kept, exercise.symbol.partition(".")[0])
 
 
-def write_statements(text: str, given: str, parts: list[Statement], before: str = "") -> str:
-    """Put each part in place of its namesake in `text`. New ones go above `before`, or last.
-
-    A method whose class was deleted brings that class back from `given`, the skeleton's text.
-    """
-    incoming = {part.meaning for part in parts}
-    for part in parts:
-        text = _place(text, given, part, before, incoming)
-    return text
-
-
 def with_definitions(sources: Mapping[str, str], definitions: Mapping[S, str]) -> dict[str, str]:
     """The sources with each given exercise's definition replaced."""
     result = dict(sources)
@@ -144,58 +133,6 @@ def with_definitions(sources: Mapping[str, str], definitions: Mapping[S, str]) -
 
 def _given(exercise: Slot) -> str:
     return exercise.skeleton.text(exercise.file)
-
-
-def _place(text: str, given: str, part: Statement, before: str, incoming: set[str]) -> str:
-    if not part.name and any(s.meaning == part.meaning for s in statements(text)):
-        return text
-    lines = text.split("\n")
-    if old := _namesake(text, part, incoming):
-        if old.code != part.code:
-            lines[old.start : old.stop] = indent(part.code, " " * old.indent).split("\n")
-    elif part.is_member:
-        return _add_method(text, given, part)
-    elif part.is_import:
-        lines.insert(_after_imports(text), part.code)
-    elif anchor := last_named(text, before):
-        lines[anchor.start : anchor.start] = [part.code, "", ""]
-    else:
-        return f"{text.rstrip()}\n\n\n{part.code}\n"
-    return "\n".join(lines)
-
-
-def _namesake(text: str, part: Statement, incoming: set[str]) -> Statement | None:
-    if part.name:
-        return last_named(text, part.name)
-    rivals = (s for s in statements(text) if not s.name and s.meaning not in incoming)
-    same = [s for s in rivals if s.binds == part.binds and s.is_import == part.is_import]
-    return same[-1] if same and part.binds else None
-
-
-def _add_method(text: str, given: str, method: Statement) -> str:
-    owner = last_named(text, _owner(method))
-    if owner is None:
-        restored = f"{text.rstrip()}\n\n\n{find_definition(given, _owner(method))}\n"
-        return _place(restored, given, method, "", set())
-    siblings = [s for s in statements(text) if s.is_member and owner.start < s.start < owner.stop]
-    lines = text.split("\n")
-    margin = " " * (siblings[0].indent if siblings else 4)
-    lines[owner.stop : owner.stop] = ["", indent(method.code, margin)]
-    return "\n".join(lines)
-
-
-def _after_imports(text: str) -> int:
-    """The line after the docstring and imports that open a file."""
-    line = 0
-    for statement in statements(text):
-        if not (statement.is_import or _is_docstring(statement.node)):
-            break
-        line = statement.stop
-    return line
-
-
-def _owner(method: Statement) -> str:
-    return (method.name or "").partition(".")[0]
 
 
 def _as_method(statement: Statement, exercise: Slot) -> Statement:
@@ -223,16 +160,11 @@ def _is_raise(node: ast.stmt) -> bool:
     return isinstance(node, ast.Raise) and ast.unparse(node).startswith("raise NotImplementedError")
 
 
-def _is_docstring(node: ast.AST | None) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-
-
 def _bare(definition: ast.stmt) -> ast.stmt:
-    """A copy without docstrings, in which every stub's `raise` reads alike."""
-    definition = copy.deepcopy(definition)
+    """Strip its docstrings, and make every stub's `raise` read alike."""
     for node in ast.walk(definition):
         if isinstance(node, ast.FunctionDef):
-            node.body = [statement for statement in node.body if not _is_docstring(statement)]
+            node.body = [statement for statement in node.body if not is_docstring(statement)]
         elif isinstance(node, ast.Raise) and _is_raise(node):
             node.exc = ast.Name("NotImplementedError")
     return definition

@@ -1,44 +1,28 @@
 """Answers that are in a notebook's `%%exercise` cells."""
 
 import builtins
-import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
 from typing import Any
 from zlib import crc32
 
-from ..errors import GradkitError
-from ..files import decode
 from .answers import S, is_answered, is_stub, join, own_definition, sort_out, tidy, write_answer
+from .notebooks import Notebook as Notebook
+from .notebooks import read_notebook as read_notebook
 from .skeleton import Slot
 from .statements import Statement, needed_by, statements
-
-Notebook = dict[str, Any]
 
 # How the names of the cells that nbgrader knows begin.
 ANSWER, TEST, QUESTION = "answer-", "test-", "question-"
 REPLY = "YOUR ANSWER HERE"
 
 # Comments above the magic stop it from working in Jupyter, but the answer is plain enough.
-_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%exercise[ \t]+([\w.]+).*\n?")
-
-
-def read_notebook(raw: bytes, name: str) -> Notebook:
-    try:
-        notebook = json.loads(decode(raw))
-        if not all(isinstance(cell, dict) for cell in notebook["cells"]):
-            raise TypeError("its cells are not objects")
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        reason = "it has no cells" if isinstance(error, KeyError) else error
-        raise GradkitError(
-            f"{name} is not a whole notebook ({reason}). It may have been cut short: save or "
-            "upload it again."
-        ) from error
-    return dict(notebook)
+_MAGIC = re.compile(r"(?>[ \t]*(?:#.*)?\n)*+[ \t]*%%exercise[ \t]+([\w.]+).*\n?")
 
 
 def source_of(cell: dict[str, Any]) -> str:
-    source = cell.get("source", "")
+    source = cell.get("source") or ""
     text = "".join(map(str, source)) if isinstance(source, list) else str(source)
     return text.replace("\r\n", "\n")
 
@@ -74,12 +58,16 @@ def answer_in(cell: dict[str, Any]) -> tuple[str, str] | None:
 
 def attempts(notebook: Notebook, exercises: Iterable[S]) -> dict[S, str]:
     """The code in these exercises' cells, but for stubs. The last of duplicates counts."""
-    known, found = {exercise.symbol: exercise for exercise in exercises}, {}
-    for name, code in filter(None, map(answer_in, notebook["cells"])):
+    known = {exercise.symbol: exercise for exercise in exercises}
+    found: dict[str, str] = {}
+    answers = list(filter(None, map(answer_in, notebook["cells"])))
+    for name, code in dict.fromkeys(reversed(answers)):
+        if name in found:
+            continue
         definition = own_definition(code, known[name]) if name in known else None
         if definition is not None and not is_stub(definition, known[name]):
-            found[known[name]] = code
-    return found
+            found[name] = code
+    return {known[name]: found[name] for name, _ in answers if name in found}
 
 
 def fill_stubs(
@@ -87,14 +75,15 @@ def fill_stubs(
 ) -> tuple[dict[str, str], list[str]]:
     """The sources with each stub answered from its cell, and notes. The files count first."""
     filled, notes = dict(sources), []
-    answers = {
-        e: (code, book) for book in notebooks for e, code in attempts(book, exercises).items()
-    }
-    for exercise, (code, notebook) in answers.items():
+    answers: dict[Slot, tuple[str, Callable[[], list[Statement]]]] = {}
+    for notebook in notebooks:
+        elsewhere = cache(partial(_definitions_in, notebook))
+        answers |= {e: (code, elsewhere) for e, code in attempts(notebook, exercises).items()}
+    for exercise, (code, elsewhere) in answers.items():
         name = exercise.symbol
         text = filled.get(exercise.file, exercise.skeleton.text(exercise.file))
         if not is_answered(sources.get(exercise.file, ""), exercise):
-            helpers = _helpers_elsewhere(code, exercise, notebook, text)
+            helpers = _helpers_elsewhere(code, exercise, elsewhere, text)
             filled[exercise.file] = write_answer(text, exercise, f"{join(helpers)}\n\n{code}")
             if exercise.file in sources:
                 notes.append(f"{name}: the file had no answer, so the notebook's counted.")
@@ -105,17 +94,29 @@ def fill_stubs(
 
 def differs(text: str, exercise: Slot, code: str) -> bool:
     """Whether writing the answer into the file would change more than comments and layout."""
-    present = {statement.meaning for statement in statements(text)}
-    return any(statement.meaning not in present for statement in sort_out(code, exercise)[0])
+    kept, _ = sort_out(code, exercise)
+    names = {statement.name and statement.name.rpartition(".")[2] for statement in kept}
+    alike = (s for s in statements(text) if (s.name and s.name.rpartition(".")[2]) in names)
+    present = {statement.meaning for statement in alike}
+    return any(statement.meaning not in present for statement in kept)
 
 
-def _helpers_elsewhere(code: str, exercise: Slot, notebook: Notebook, text: str) -> list[Statement]:
+def _helpers_elsewhere(
+    code: str, exercise: Slot, elsewhere: Callable[[], list[Statement]], text: str
+) -> list[Statement]:
     """What an answer uses that only other cells of its notebook define."""
     kept, _ = sort_out(code, exercise)
     known = {name for s in (*kept, *statements(text)) for name in s.binds} | set(vars(builtins))
+    if all(statement.uses <= known for statement in kept):
+        return []
+    return needed_by(kept, (s for s in elsewhere() if not s.binds & known))
+
+
+def _definitions_in(notebook: Notebook) -> list[Statement]:
+    """The last statement in the code cells to bind each name."""
     latest: dict[frozenset[str], Statement] = {}
     for cell in notebook["cells"]:
         if cell.get("cell_type") == "code":
             plain = re.sub(r"(?m)^[%!].*", "", source_of(cell))
-            latest |= {s.binds: s for s in statements(plain) if s.node and not s.binds & known}
-    return needed_by(kept, latest.values())
+            latest |= {s.binds: s for s in statements(plain) if s.node}
+    return list(latest.values())

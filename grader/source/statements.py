@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
-from .splitting import Piece, indentation, parse, split
+from .caching import by_text
+from .parsing import indentation, parse
+from .splitting import DEFINITIONS, Piece, pieces_of, split
 
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
 
 
@@ -21,6 +24,7 @@ class Statement:
         name: the function, class or method that it defines, such as "Adam.step".
         node: None if it does not compile.
         code: its text, moved to the left margin.
+        indent: how far in it belongs.
     """
 
     start: int
@@ -35,6 +39,11 @@ class Statement:
         return "." in (self.name or "")
 
     @property
+    def owner(self) -> str:
+        """The class of a method."""
+        return (self.name or "").partition(".")[0]
+
+    @property
     def is_import(self) -> bool:
         return isinstance(self.node, IMPORTS)
 
@@ -42,7 +51,7 @@ class Statement:
     def binds(self) -> frozenset[str]:
         if self.name or self.node is None:
             return frozenset([self.name] if self.name else [])
-        return frozenset(_bound(self.node))
+        return frozenset(bound_by(self.node))
 
     @cached_property
     def uses(self) -> frozenset[str]:
@@ -51,79 +60,82 @@ class Statement:
             return frozenset()
         names = {n.id for n in ast.walk(self.node) if isinstance(n, ast.Name)}
         if isinstance(self.node, ast.FunctionDef):
-            names -= set(_bound(self.node))
+            names -= set(bound_by(self.node))
         return frozenset(names)
 
     @cached_property
     def meaning(self) -> str:
         """Equal for statements that differ only in layout and comments."""
-        return ast.dump(self.node) if self.node else self.code
+        with suppress(RecursionError):
+            return ast.dump(self.node) if self.node else self.code
+        return self.code
 
 
-@lru_cache(maxsize=128)
 def statements(text: str) -> tuple[Statement, ...]:
     """The top-level statements in order, each class followed by its methods."""
-    lines = text.split("\n")
-    try:
-        return tuple(_sound(lines, parse(text).body))
-    except SyntaxError:
-        found: list[Statement] = []
-    for piece in split(text):
-        if not piece.error:
-            found += _sound(lines, piece.nodes)
-        elif found and not piece.name and piece.owner and piece.owner == found[-1].name:
-            # A line that lost its indentation has cut a definition in two.
-            head = found.pop()
-            found.append(_broken(lines, Piece(head.start, piece.stop, head.name, head.name)))
-        else:
-            found.append(_broken(lines, piece))
-    return tuple(sorted(found, key=lambda statement: statement.start))
+    return _read(text)[0]
 
 
 def last_named(text: str, name: str) -> Statement | None:
     """The definition of `name` that Python would keep."""
-    return next((s for s in reversed(statements(text)) if s.name == name), None)
+    return _read(text)[1].get(name)
 
 
 def inner_function(outer: Statement, name: str) -> Statement | None:
     """A function defined directly inside another. Its lines count from the start of `outer`."""
     if not isinstance(outer.node, ast.FunctionDef):
         return None
-    function = parse(outer.code).body[0]
+    try:
+        function = parse(outer.code).body[0]
+    except SyntaxError:
+        return None
     assert isinstance(function, ast.FunctionDef)
-    inside = _sound(outer.code.split("\n"), function.body)
+    pieces = pieces_of(function.body, indent=function.body[0].col_offset)
+    inside = _statements(outer.code.split("\n"), pieces)
     return next((statement for statement in inside if statement.name == name), None)
 
 
 def needed_by(roots: Iterable[Statement], pool: Iterable[Statement]) -> list[Statement]:
     """The statements of `pool` that `roots` use, directly or not, in the pool's order."""
-    pool = list(pool)
-    wanted = {name for root in roots for name in root.uses}
-    while more := {name for s in pool if s.binds & wanted for name in s.uses} - wanted:
-        wanted |= more
-    return [statement for statement in pool if statement.binds & wanted]
+    pool, binders = list(pool), defaultdict(list)
+    for statement in pool:
+        for name in statement.binds:
+            binders[name].append(statement)
+    waiting = [name for root in roots for name in root.uses]
+    needed: set[int] = set()
+    while waiting:
+        for statement in binders.pop(waiting.pop(), ()):
+            if id(statement) not in needed:
+                needed.add(id(statement))
+                waiting += statement.uses
+    return [statement for statement in pool if id(statement) in needed]
 
 
-def _sound(lines: list[str], nodes: Iterable[ast.stmt], prefix: str = "") -> Iterator[Statement]:
-    for node in nodes:
-        first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-        name = prefix + node.name if isinstance(node, DEFINITIONS) else None
-        yield _statement(lines, first - 1, node.end_lineno or first, name, node)
-        if isinstance(node, ast.ClassDef) and not prefix:
-            methods = [member for member in node.body if isinstance(member, DEFINITIONS)]
-            yield from _sound(lines, methods, f"{name}.")
+@by_text
+def _read(text: str) -> tuple[tuple[Statement, ...], dict[str, Statement]]:
+    found = tuple(_statements(text.split("\n"), split(text)))
+    return found, {statement.name: statement for statement in found if statement.name}
 
 
-def _broken(lines: list[str], piece: Piece) -> Statement:
-    code = [n for n in range(piece.start, piece.stop) if lines[n].strip()[:1] not in ("", "#")]
-    return _statement(lines, piece.start, max(code, default=piece.start) + 1, piece.name, None)
+def _statements(lines: list[str], pieces: Iterable[Piece]) -> Iterator[Statement]:
+    last = None
+    for piece in pieces:
+        if last and not piece.name and (last.start, last.stop) == (piece.start, piece.stop):
+            # Statements that share a line share its text.
+            yield Statement(last.start, last.stop, None, piece.node, last.code, last.indent)
+            continue
+        yield (last := _statement(lines, piece))
+        yield from _statements(lines, (m for m in piece.members if m.name or _is_outside(m)))
 
 
-def _statement(
-    lines: list[str], start: int, stop: int, name: str | None, node: ast.stmt | None
-) -> Statement:
+def _is_outside(member: Piece) -> bool:
+    return member.node is not None and not member.indent
+
+
+def _statement(lines: list[str], piece: Piece) -> Statement:
+    start, stop = piece.start, piece.stop
     indent = indentation(lines[start])
-    if name:
+    if piece.name:
         while start and _is_comment(lines[start - 1]) and indentation(lines[start - 1]) == indent:
             start -= 1
         for number in range(stop, len(lines)):
@@ -132,7 +144,9 @@ def _statement(
             elif lines[number].strip():
                 break
     code = "\n".join(_outdent(line, indent) for line in lines[start:stop])
-    return Statement(start, stop, name, node, code, indent)
+    # A syntax tree counts a tab as one column.
+    belongs = indent if "\t" in lines[piece.start][:indent] and piece.indent else piece.indent
+    return Statement(start, stop, piece.name, piece.node, code, belongs)
 
 
 def _is_comment(line: str) -> bool:
@@ -143,7 +157,7 @@ def _outdent(line: str, by: int) -> str:
     return " " * max(indentation(line) - by, 0) + line.lstrip() if by else line
 
 
-def _bound(node: ast.AST) -> Iterator[str]:
+def bound_by(node: ast.AST) -> Iterator[str]:
     for child in ast.walk(node):
         if isinstance(child, ast.alias):
             yield (child.asname or child.name).partition(".")[0]
@@ -154,7 +168,8 @@ def _bound(node: ast.AST) -> Iterator[str]:
         elif isinstance(child, ast.Name) and isinstance(child.ctx, ast.Store):
             yield child.id
         elif isinstance(child, ast.Subscript | ast.Attribute) and _fills_a_global(child, node):
-            yield ast.unparse(child.value)
+            with suppress(RecursionError):
+                yield ast.unparse(child.value)
 
 
 def _fills_a_global(target: ast.Subscript | ast.Attribute, statement: ast.AST) -> bool:

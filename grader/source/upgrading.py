@@ -84,10 +84,14 @@ def with_additions(text: str, new: str) -> str:
     """`new` with the helpers, constants and imports of `text`, each above what it was above."""
     top = [statement for statement in statements(text) if not statement.is_member]
     taken = {name for statement in statements(new) for name in statement.binds}
-    for i, statement in enumerate(top):
+    above: dict[str, list[Statement]] = {}
+    below = ""
+    for statement in reversed(top):
+        below = statement.name if statement.name and statement.name in taken else below
         if statement.binds - taken:
-            below = next((s.name for s in top[i:] if s.name and s.name in taken), "")
-            new = answers.write_statements(new, new, [statement], below)
+            above.setdefault(below, []).append(statement)
+    for below, additions in reversed(above.items()):
+        new = answers.write_statements(new, new, additions[::-1], below)
     return new
 
 

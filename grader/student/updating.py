@@ -200,9 +200,9 @@ class _Merger:
         return merged
 
     def _merge_notebook(self, name: str, old: bytes, new: bytes) -> bytes:
-        fresh = read_notebook(new, f"The release's {name}")
+        fresh = read_notebook(new, f"The release's {name}", outputs=True)
         try:
-            mine = read_notebook(old, name)
+            mine = read_notebook(old, name, outputs=True)
         except GradkitError:
             self.result.notes.append(f"{name} could not be read, so the release's took its place.")
             return new
