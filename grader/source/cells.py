@@ -77,8 +77,8 @@ def fill_stubs(
     filled, notes = dict(sources), []
     answers: dict[Slot, tuple[str, Callable[[], list[Statement]]]] = {}
     for notebook in notebooks:
-        elsewhere = cache(partial(_definitions_in, notebook))
-        answers |= {e: (code, elsewhere) for e, code in attempts(notebook, exercises).items()}
+        defined = cache(partial(_definitions_in, notebook))
+        answers |= {e: (code, defined) for e, code in attempts(notebook, exercises).items()}
     for exercise, (code, elsewhere) in answers.items():
         name = exercise.symbol
         text = filled.get(exercise.file, exercise.skeleton.text(exercise.file))

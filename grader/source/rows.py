@@ -68,7 +68,8 @@ def find_rows(text: str, lines: list[str]) -> list[Row]:
 
 def _joined(text: str, count: int) -> list[int]:
     """For each line, how many brackets, strings and backslashes join it to the one before."""
-    changes, opened, line, seen = [0] * (count + 1), [], 0, 0
+    changes, line, seen = [0] * (count + 1), 0, 0
+    opened: list[int] = []
     for kind, start, stop in _tokens(text):
         line += text.count("\n", seen, start)
         first, last, seen = line, line + text.count("\n", start, stop), start
