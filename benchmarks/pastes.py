@@ -16,7 +16,7 @@ from grader.source.cells import fill_stubs, read_notebook
 
 # Linear cost gives 10, and quadratic cost 100.
 TARGET = 20
-LINES = 10_000
+LINES = 5_000
 
 PASTES: dict[str, Callable[[int], str]] = {
     "log": lambda i: f"epoch {i}: loss 0.{i} (took {i} ms)\n",

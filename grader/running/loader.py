@@ -183,7 +183,7 @@ class _Execution:
     def _is_wanted(self, holder: Piece, given: Piece) -> bool:
         """Whether to put back a member. One that was deleted cleanly may now be inherited."""
         name = (given.name or "").rpartition(".")[2]
-        line = line_of_lost(name, self.lines, holder.start) if name else None
+        line = line_of_lost(name, self.lines, holder.members[0].start, self.given) if name else None
         if not line and all(member.node and member.indent for member in holder.members):
             return False
         self._note_lost(given, line)
@@ -212,7 +212,8 @@ class _Execution:
         if own.name and own.name in self._noted:
             self._noted.remove(own.name)
             earlier = next(p for p in reversed(self.problems) if p["owner"] == own.name)
-            earlier["owner"] = None if earlier["line"] != own.start else own.name
+            if earlier["line"] != own.start:  # The line just above may have been its decorator.
+                earlier["owner"] = None
         line = self.lines[own.start] if own.name else ""
         if own.name and line[:1] != "\t" and indentation(line) != own.indent:
             self._note(own.start + 1, None, f"{own.name} is not indented as it should be")

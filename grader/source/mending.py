@@ -81,13 +81,16 @@ def owner_of(step: Step, error: BaseException) -> str | None:
     return None
 
 
-def line_of_lost(name: str, lines: list[str], start: int = 0) -> int | None:
-    """The line that was meant to define `name`, but is misplaced or has a mistyped keyword."""
+def line_of_lost(name: str, lines: list[str], start: int = 0, given: str = "") -> int | None:
+    """The line that was meant to define `name`, but is misplaced or has a mistyped keyword.
+
+    The search ends at the next class that is in the text `given`.
+    """
     header = re.compile(rf"\W*(?:(?:def|class) +{name}\b|(?:\w+ +)?{name}\(.*\)(?: ->.*)?:$)")
     for number in range(start, len(lines)):
-        if start and number > start and lines[number].startswith("class "):
-            break
         line = lines[number][:300]
+        if number > start and line.startswith("class ") and line in given:
+            break
         if name in line and header.match(line) and not re.match(r"\s*(#|if |with |while )", line):
             return number + 1
     return None

@@ -11,9 +11,10 @@ from typing import NamedTuple
 from .parsing import indentation
 
 _TOKEN = re.compile(
-    r"""(?P<fresh>\n[ \t]*(?:def|class|import|return)[ ])|\#.*|(?P<long>'''|\"\"\")"""
+    r"""(?=[\n#'"\\()\[\]{}])"""  # This only saves time.
+    r"""(?:(?P<fresh>\n[ \t]*(?:def|class|import|return)[ ])|\#.*|(?P<long>'''|\"\"\")"""
     r"""|'(?>[^'\\\n]++|\\.|\\\n)*+'|"(?>[^"\\\n]++|\\.|\\\n)*+"|(?P<joint>\\\n)|\\."""
-    r"""|(?P<open>[(\[{])|(?P<close>[)\]}])"""
+    r"""|(?P<open>[(\[{])|(?P<close>[)\]}]))"""
 )
 _STRING_ENDS = {quote: re.compile(rf"(?s)\\.|{quote}") for quote in ("'''", '"""')}
 _AFTER_STRING = re.compile(r"[ \t]*(?:$|[\r\n#,.:;%+*=)\]}'\"]|(?:if|else|for|in|and|or)\b)")

@@ -80,14 +80,13 @@ class _Splitter:
         self.lines = text.split("\n")
         self.rows = find_rows(text, self.lines)
         self._parsed: dict[tuple[int, int], list[ast.stmt] | SyntaxError] = {}
-        self._pasted: set[Run] = set()
 
     def module(self) -> list[Piece]:
         return self._block(0, len(self.rows), 0, "")
 
     def _block(self, start: int, stop: int, margin: int, prefix: str) -> list[Piece]:
         runs = find_runs(self.rows, start, stop, margin)
-        self._pasted |= pasted(self.rows, runs)
+        unread = pasted(self.rows, runs)
         pieces: list[Piece] = []
         i = 0
         while i < len(runs):
@@ -98,6 +97,9 @@ class _Splitter:
             elif run.name:
                 last = self._end_of_function(runs, i, margin)
                 pieces += self._function(run, runs[last].stop, margin, prefix)
+            elif run in unread:
+                last = next(j for j in range(i, len(runs)) if runs[j + 1] not in unread)
+                pieces.append(self._unread(run.start, runs[last].stop, margin))
             else:
                 pieces += self._plain(run, margin)
             i = last + 1
@@ -212,16 +214,16 @@ class _Splitter:
     def _plain(self, run: Run, margin: int) -> Iterator[Piece]:
         """A statement that defines nothing. Indented text below it is no part of a simple one."""
         row = self.rows[run.start]
-        if run in self._pasted:
-            message = "this looks like a long paste, which was not run"
-            error = error_at(row.start + 1, message, SyntaxError())
-            yield self._broken(run.start, run.stop, None, error, margin)
-            return
         cut = run.stop if row.opens_block or BLOCK.match(row.text) else run.start + 1
         yield from self._pieces(run.start, cut, None, margin if row.indent else 0, "")
         if cut < run.stop:
             error = error_at(self.rows[cut].start + 1, "unexpected indent")
             yield self._broken(cut, run.stop, None, error, margin)
+
+    def _unread(self, start: int, stop: int, margin: int) -> Piece:
+        message = "this looks like a long paste, which was not run"
+        error = error_at(self.rows[start].start + 1, message, SyntaxError())
+        return self._broken(start, stop, None, error, margin)
 
     def _pieces(
         self, start: int, stop: int, name: str | None, margin: int, prefix: str

@@ -173,6 +173,7 @@ def test_a_broken_line_in_a_method_is_named_and_costs_that_method(importer, line
         ("    @staticmethod", ">>> @staticmethod", "Tensor.from_op has lost a line"),
         ("    def item(", "    1 / 0\n    def item(", "ZeroDivisionError"),
         ("    def item(", "    df item(", "Tensor.item is not defined"),
+        ("    def item(", "class Mine:\n    def item(", "Tensor.item is not defined"),
         ("class Tensor(Operators):", "class Tensor(Operators)", "SyntaxError"),
         ("class Tensor(Operators):", "clas Tensor(Operators):", "SyntaxError"),
         ("class Tensor(Operators):", "class Tensor(Operator):", "NameError"),

@@ -1,10 +1,13 @@
 """A workspace that has been damaged says how to mend it, and the advice works."""
 
+import json
 import os
 
 import pytest
 
 from grader.files import write_atomic
+from grader.student.updating import update
+from tests.student.test_update import make_release
 from tests.support.answers import solved, write_sources
 from tests.support.cli import gradkit
 
@@ -24,6 +27,17 @@ def test_a_deleted_import_is_spelled_out(workspace):
     write_sources(workspace.root, {file: solved()[file].replace(line, "")})
     told = gradkit("check", "square", cwd=workspace.root).stdout
     assert f"Put `{line}` back at the top of {file}" in " ".join(told.split())
+
+
+def test_an_update_keeps_the_outputs_that_grading_does_not_read(workspace, tmp_path):
+    path = next(path for path in workspace.notebooks() if path.name.startswith("01"))
+    book = json.loads(path.read_bytes())
+    output = {"output_type": "stream", "name": "stdout", "text": "an hour of training"}
+    mine = {"cell_type": "code", "id": "mine", "metadata": {}, "source": "1", "outputs": [output]}
+    path.write_text(json.dumps(book | {"cells": [mine]}), encoding="utf-8")
+    update(workspace, make_release(tmp_path / "release").root)
+    cells = json.loads(path.read_bytes())["cells"]
+    assert len(cells) > 1 and mine in cells
 
 
 @pytest.mark.skipif(os.name != "posix", reason="file modes are POSIX's")
