@@ -31,7 +31,8 @@ def team(workspace: Workspace, students: Sequence[str]) -> list[str]:
     """The ids, once each, if the assignment allows that many."""
     if not students or not all(student.strip() and student.isprintable() for student in students):
         raise GradkitError("The student id must be one line of text: use the one your course gave.")
-    ids = list({student.strip().casefold(): student.strip() for student in students}.values())
+    spellings = {student.strip().casefold(): student.strip() for student in reversed(students)}
+    ids = list(dict.fromkeys(spellings[student.strip().casefold()] for student in students))
     name, most = workspace.assignment.name, workspace.assignment.team_size
     if name and len(ids) > most:
         limit = (

@@ -36,6 +36,8 @@ def test_a_new_unit_is_released_solved_amended_and_graded(repository, tmp_path):
     lecturer("new", mine, cwd=clone)
     write(mine, {OPS: SOLUTIONS, UNIT: EXERCISES, LESSON: lesson("cube", "strides_of")})
     edit(mine / "syllabus.toml", '"03", "example"', '"03", "strides"')
+    shutil.rmtree(mine / "units" / "example")
+    (mine / "solutions/ops/example.py").unlink()
     assert "Warning" not in lecturer("build")
     assert "survived" not in lecturer("mutate", "strides_of", "--sample", 2)
     lecturer("release", "ps1", "--units", "strides", "--course", "../course")

@@ -174,7 +174,7 @@ def ledger(page):
     ],
 )
 def test_a_pages_rows_add_up_to_its_total(rows, regrade):
-    batch = regrade(*DUE, "--late-penalty", 7, "--waive", "neg", adjustments=HEADER + rows)
+    batch = regrade(*DUE, "--late-penalty", 7, "--waive", "sub", adjustments=HEADER + rows)
     *amounts, total = ledger(batch.page("bo"))
     assert len(amounts) > 3
     assert round(sum(amounts), 6) == total == round(batch.mark("bo")[0], 2)
@@ -184,7 +184,7 @@ SECTIONS = 'student,section\nann,CS 480\nbo,"Lab 2 and CS 680"\n007,\n'
 
 
 def test_points_differ_by_section(regrade):
-    options = ("--section-points", "cs 680: mul=4, neg=0", "--section-points", "CS 480:power=0")
+    options = ("--section-points", "cs 680: mul=4, sub=0", "--section-points", "CS 480:power=0")
     batch = regrade(*options, roster=SECTIONS)
     rows = [(batch.rows[s]["score"], batch.rows[s]["max_score"]) for s in ("ann", "bo")]
     assert rows == [("5", "5"), ("6", "8")]

@@ -157,7 +157,7 @@ NOTED = {
         {"lee_1_2_a.zip": zipped(NO_MUL), "lee_1_text.html": f"<pre>{html.escape(ANSWER)}</pre>"},
         "lee_1_text.html",
     ),
-    "a file that cannot be read": (under("ann", WORK | {"a/b.pdf": "%PDF"}), "Not read: a/b.pdf."),
+    "a file that cannot be read": (under("ann", WORK | {"a/b.pdf": "%PDF"}), "ann/a/b.pdf."),
     "files and cells disagree": (
         under("ann", WORK | {"a.ipynb": notebook(done(mul="return g, g"))}),
         "The file counted",

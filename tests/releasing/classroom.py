@@ -1,5 +1,6 @@
 """Students of ps1, and grading them in this process."""
 
+import base64
 import csv
 import shutil
 
@@ -13,6 +14,9 @@ from tests.support.answers import skeleton, with_answer, write_sources
 from tests.support.releases import type_into
 
 NOTEBOOK = "01_arithmetic.ipynb"
+PNG = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M/wHwAEBgIApD5fRAAAAABJRU5ErkJggg=="
+)
 EXERCISES = select(["01"])
 FULL = sum(exercise.points for exercise in EXERCISES)
 

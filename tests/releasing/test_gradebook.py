@@ -1,4 +1,6 @@
 import json
+import re
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -7,7 +9,7 @@ import pytest
 
 from grader.errors import GradkitError
 from grader.instructor.gradebook import syncing
-from tests.releasing.classroom import FULL, NOTEBOOK, grade, read_csv
+from tests.releasing.classroom import FULL, NOTEBOOK, grade, hand_in, read_csv
 from tests.support.oracle import optional
 from tests.support.releases import cells_of, gradebook
 
@@ -69,6 +71,51 @@ def test_adjustments_and_penalties_give_the_same_total_in_both(graded):
     assert float(rows["ann"]["score"]) == FULL + 2.25
     assert float(rows["bo"]["penalty"]) > 0
     assert_agree(graded, rows)
+    with gradebook(graded) as book:
+        shown = book.find_submission("ps1", "bo").score
+    preface = cells_of(graded / "autograded/bo/ps1" / NOTEBOOK)["gradkit"].source
+    assert f"The total is {rows['bo']['score']} of 10. Formgrader shows {shown:g}," in preface
+    assert "1 day late: -0.55" in preface
+
+
+def test_a_withdrawn_submission_keeps_no_mark(graded):
+    with gradebook(graded) as book:
+        book.find_grade("test-mul", LESSON, "ps1", "bo").manual_score = 1
+        book.db.commit()
+    grade(graded)
+    shutil.move(graded / "submitted/bo", graded / "aside")
+    grade(graded)
+    assert totals(graded) == {"ann": FULL, "bo": 0}
+    assert "withdrawn" in cells_of(graded / "autograded/bo/ps1" / NOTEBOOK)["gradkit"].source
+    shutil.move(graded / "aside", graded / "submitted/bo")
+    assert float(grade(graded)["bo"]["score"]) == totals(graded)["bo"] == FULL
+
+
+def test_a_comment_with_no_score_is_shown_beside_its_exercise(graded):
+    with gradebook(graded) as book:
+        book.find_comment("answer-div", LESSON, "ps1", "bo").manual_comment = "Neat."
+        book.db.commit()
+    grade(graded)
+    page = (graded / "out/feedback/bo.html").read_text(encoding="utf-8")
+    assert "Neat." in page.partition('<details id="div" open>')[2].partition("</details>")[0]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "[x](javascript:alert(5))",
+        "[x][1]\n\n[1]: javascript:alert(5)",
+        "<javascript:alert(5)>",
+        "![x](https://example.org/a.png)",
+    ],
+)
+def test_a_link_in_a_reply_stays_text_in_nbgraders_pages(reply, course):
+    render = optional("nbconvert.filters").markdown2html
+    hand_in(course, "ann", question_used_twice=reply)
+    grade(course)
+    shown = cells_of(course / "autograded/ann/ps1" / NOTEBOOK)["question-used-twice"].source
+    active = re.compile(r'<img|href="(javascript|#harmful)')
+    assert active.search(render(reply)) and not active.search(render(shown))
 
 
 def test_an_unreadable_submission_is_flagged_and_never_a_plain_zero(graded):

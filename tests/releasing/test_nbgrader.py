@@ -30,6 +30,12 @@ def nbgrader(*arguments, cwd, **environment):
     return run("python", "-m", "nbgrader", *arguments, cwd=cwd, **environment)
 
 
+def type_in(page, box, text):
+    with page.expect_response(lambda response: response.request.method == "PUT"):
+        box.fill(text)
+        box.blur()
+
+
 def test_the_stock_cycle_gives_the_same_scores_as_gradkit_grade(course, tmp_path):
     (tmp_path / "exchange").mkdir()
     settings = (
@@ -94,15 +100,35 @@ def test_a_mark_typed_in_formgrader_joins_the_total(graded, tmp_path):
         expect(comment).to_have_attribute("placeholder", re.compile("broadcast"))
         page.locator("#test-mul").evaluate("box => box.scrollIntoView({block: 'center'})")
         page.screenshot(path=tmp_path / "diagnosis.png")
+        type_in(page, page.locator("#answer-div-comment"), "Neat.\nSee $x^2$.")
+        type_in(page, page.locator("input#test-mul"), "0.75")
 
         page.goto(f"{url}/formgrader/submissions/{ids['ann']}/")
         expect(page.get_by_text("=Add < b>them")).to_be_visible()
         for question in ("bias-gradient", "used-twice"):
             box = page.locator(f"input#question-{question}")
             expect(box).to_have_class(re.compile("needs_manual_grade"))
-            with page.expect_response(lambda response: response.request.method == "PUT"):
-                box.fill("1.5")
-                box.blur()
+            type_in(page, box, "1.5")
         page.screenshot(path=tmp_path / "questions.png")
-    ann = grade(graded)["ann"]
-    assert (float(ann["score"]), ann["status"]) == (FULL + 3, "graded")
+
+        rows = grade(graded, late_penalty=20)
+        assert (float(rows["ann"]["score"]), rows["ann"]["status"]) == (FULL + 3, "graded")
+        page.goto(f"{url}/formgrader/manage_submissions/ps1")
+        expect(page.locator("#main-table tr", has_text="ann")).to_contain_text("9 / 10")
+        expect(page.locator("#main-table tr", has_text="bo")).to_contain_text("5.75 / 10")
+        page.goto(f"{url}/formgrader/submissions/{ids['bo']}/")
+        expect(page.get_by_text("The total is 4.6 of 10. Formgrader shows 5.75")).to_be_visible()
+        page.screenshot(path=tmp_path / "preface.png")
+
+        page.goto((graded / "out/feedback/ann.html").as_uri())
+        expect(page.locator(".total")).to_have_text("9 / 10")
+        page.goto((graded / "out/feedback/bo.html").as_uri())
+        expect(page.locator(".total")).to_have_text("4.6 / 10")
+        expect(page.locator("#div .comment")).to_contain_text("Neat.")
+        expect(page.locator("#div .comment math")).to_be_visible()
+        page.screenshot(path=tmp_path / "feedback.png", full_page=True)
+
+
+def test_validate_does_not_call_an_untouched_notebook_partly_right(course):
+    printed = nbgrader("validate", NOTEBOOK, cwd=course / "release" / "ps1")
+    assert "mul is not passed. Not written yet" in printed and "Partial" not in printed

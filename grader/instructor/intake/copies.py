@@ -17,7 +17,7 @@ from .kinds import Kind
 from .manifests import Claim, read_claim
 from .tree import File, Node, Unreadable
 
-LONGEST_SOURCE = 10**6
+LONGEST_SOURCE = 5 * 10**6
 
 
 @dataclass(eq=False)
@@ -50,7 +50,7 @@ class Copy:
 
 def read_source(node: Node) -> str:
     if node.size > LONGEST_SOURCE:
-        raise Unreadable(f"{node.name} is larger than 1 MB, so it was left out.")
+        raise Unreadable(f"{node.name} is larger than 5 MB, so it was left out.")
     return decode(node.read())
 
 

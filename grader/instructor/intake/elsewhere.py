@@ -7,7 +7,7 @@ import html
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice, takewhile
 
@@ -15,8 +15,8 @@ from ...course import Exercise, Syllabus
 from ...course.freezing import NOTEBOOKS
 from ...source.answers import find_definition, is_answered, is_stub, own_definition, tidy
 from ...source.cells import Notebook, answer_in, fill_stubs, read_notebook, source_of
+from ...source.parsing import indentation, parse
 from ...source.skeleton import Slot
-from ...source.splitting import indentation, parse
 
 _DEFINITION = re.compile(r"[ \t]*(def|class)[ \t]+(\w+)")
 _FENCE = re.compile(r"(?m)^[ \t]*(?:```|~~~).*$")
@@ -61,8 +61,8 @@ class Search:
         cells: dict[str | None, Place] = {}
         for place in places:
             cells[place.cell] = place
-            for exercise, code in _definitions(place, self.exercises):
-                found[exercise].append((place, code))
+            for exercise, code, is_sure in _definitions(place, self.exercises):
+                found[exercise].append((place if is_sure else replace(place, counts=False), code))
         counted: dict[tuple[str, ...], dict[Exercise, str]] = defaultdict(dict)
         for exercise in self.exercises:
             if self.is_answered(exercise):
@@ -151,8 +151,10 @@ def _without_magic(text: str) -> str:
     return re.sub(r"(?m)^[%!].*", "", text.replace("\xa0", " "))
 
 
-def _definitions(place: Place, exercises: Sequence[Exercise]) -> Iterator[tuple[Exercise, str]]:
-    """Each definition with an exercise's name that is no stub, however it is indented."""
+def _definitions(
+    place: Place, exercises: Sequence[Exercise]
+) -> Iterator[tuple[Exercise, str, bool]]:
+    """Each definition with an exercise's name that is no stub, and whether it is surely that."""
     if "def" not in place.text:
         return
     lines, starts, owner = place.text.split("\n"), defaultdict(list), ("", 0)
@@ -169,8 +171,9 @@ def _definitions(place: Place, exercises: Sequence[Exercise]) -> Iterator[tuple[
                 continue
             code = tidy("\n".join(_block(lines, number)))
             is_adrift = wanted and not inside and place.cell != exercise.id
-            if not (is_stub(code, exercise) or (is_adrift and _is_anothers(code, exercise))):
-                yield exercise, code
+            owners = _owners(code, exercise) if is_adrift else [exercise.symbol]
+            if exercise.symbol in owners and not is_stub(code, exercise):
+                yield exercise, code, len(owners) == 1
 
 
 def _takes_self(lines: list[str], number: int) -> bool:
@@ -187,17 +190,16 @@ def _block(lines: list[str], start: int) -> list[str]:
     return block
 
 
-def _is_anothers(code: str, exercise: Exercise) -> bool:
+def _owners(code: str, exercise: Exercise) -> list[str]:
     """Many classes have a `step`. Outside its class, a method's docstring says whose it is."""
     name = exercise.symbol.rpartition(".")[2]
     namesakes = [slot for slot in exercise.skeleton.slots if slot.symbol.endswith(f".{name}")]
-    owners = [s.symbol for s in namesakes if _summary(code) == _summary(_stub(s)) != ""]
-    return bool(owners) and exercise.symbol not in owners
+    owners = [slot for slot in namesakes if _docstring(code) == _docstring(_stub(slot)) != []]
+    return [slot.symbol for slot in owners or namesakes]
 
 
-def _summary(code: str) -> str:
-    found = re.search(r'"""(.*)', code)
-    return found[1].strip() if found else ""
+def _docstring(code: str) -> list[str]:
+    return [*code.split('"""'), ""][1].split()
 
 
 def _fits(code: str, exercise: Exercise) -> bool:

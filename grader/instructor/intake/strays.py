@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from ...source.cells import Notebook, source_of
@@ -39,7 +38,7 @@ def documents(files: list[File], notebooks: Iterable[Notebook]) -> list[str]:
 def not_read(files: list[File], notebooks: Iterable[Notebook], skeleton: Skeleton) -> list[str]:
     shipped = {path.name for path in skeleton.folder.rglob("*.npz")}
     return [
-        str(PurePosixPath(*path.parts[1:] or path.parts))
+        str(path)
         for path, node in _own(files, notebooks)
         if not (node.is_code or node.name in shipped)
         and (node.kind is not Kind.TEXT or node.size > LONGEST_SOURCE or is_link(node))

@@ -20,7 +20,7 @@ _ZONES = {
     **{"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
     **{"JST": 9, "KST": 9, "SGT": 8, "HKT": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
 }
-_ZONE = re.compile(rf"(?<![A-Za-z])({'|'.join(_ZONES)})?(?:([+-])(\d\d?):?(\d\d)?)?$")
+_ZONE = re.compile(rf"(?:(?<![A-Za-z])({'|'.join(_ZONES)}))?(?:([+-])(\d\d?):?(\d\d)?)?$")
 _HALVES = {
     0: r"a\.? ?m\b\.?|π\.?μ\.?|ö\.?ö\.?|\bsa\b|\bص\b",
     12: r"p\.? ?m\b\.?|μ\.?μ\.?|ö\.?s\.?|\bch\b|\bم\b",

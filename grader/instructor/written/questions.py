@@ -71,7 +71,7 @@ class Question:
         prompts = [i + 1 for i, cell in enumerate(cells) if self._is_prompt(cell)]
         if not own and not prompts:
             return None
-        start = min(prompts[-1:] + own[:1])
+        start = min(prompts[:1] + own[:1])
         pairs = pairwise([*cells[start:], {}])
         added = [cell for cell, _ in takewhile(lambda pair: self._is_reply(*pair), pairs)]
         asking = cells[start - 1] if start else {}
@@ -79,7 +79,7 @@ class Question:
 
     def _is_prompt(self, cell: Cell) -> bool:
         is_ours = grade_id(cell) == text_id(self.prompt)
-        return is_ours or source_of(cell).strip().startswith(self.prompt)
+        return is_ours or self.prompt in source_of(cell)
 
     def _typed_into(self, cell: Cell) -> str:
         """A cell's id is the hash of its text as it was handed out, in whichever revision."""
@@ -88,13 +88,14 @@ class Question:
             return text[length:]
         given = {line.strip() for line in self.prompt.split("\n")}
         if id == text_id(self.prompt):
-            rest = text.replace(self.prompt, "").split("\n")
-            return "\n".join(line for line in rest if not line.strip() or line.strip() not in given)
-        rest_of_line, _, below = text.removeprefix(self.prompt).partition("\n")
-        is_reworded = bool(id)  # It may be the question that has grown, in another revision.
-        if not text.startswith(self.prompt):
-            return ""
-        return below if is_reworded else f"{rest_of_line}\n{below}"
+            lines = text.replace(self.prompt, "").split("\n")
+            return "\n".join(
+                line for line in lines if not line.strip() or line.strip() not in given
+            )
+        above, found, rest = text.partition(self.prompt)
+        if id:  # It may be the question's last line that has grown, in another revision.
+            rest = rest.partition("\n")[2]
+        return f"{above}\n{rest}" if found else ""
 
     def _is_reply(self, cell: Cell, following: Cell) -> bool:
         if grade_id(cell) == self.cell:
