@@ -36,6 +36,7 @@ class Failure:
         undefined: the name that a NameError missed.
         probe_error: an exception that came from the probe's own code, with its file and line.
         is_probes_fault: no answer could be to blame for that exception.
+        behaviour: a digest of the result that was refused, if there was a result.
     """
 
     cause: str
@@ -50,6 +51,7 @@ class Failure:
     undefined: str | None = None
     probe_error: str | None = None
     is_probes_fault: bool = False
+    behaviour: str | None = None
 
 
 def table(rows: Iterable[tuple[str, Any]]) -> str:

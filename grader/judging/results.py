@@ -65,10 +65,12 @@ class Verdict:
         probes: whether each probe passed, by label. Those that never ran are left out.
         hint: the level of hint, 1 to 3, that best fits what was seen.
         output: the start of what the student's code printed.
+        mistake: an id that two answers share if they behave in the same wrong way under one key.
         evidence: this and the fields after it are not stored.
         probe_count, extra: how many probes the exercise has, and whether it is optional.
         undefined, probe_error: as in `Failure`.
         reached: the function whose stub stopped it.
+        unsettled: the machine may be to blame, so the verdict is not worth keeping for a rerun.
     """
 
     id: str
@@ -85,12 +87,14 @@ class Verdict:
     probes: dict[str, bool] = field(default_factory=dict)
     hint: int | None = None
     output: str = ""
+    mistake: str | None = None
     evidence: Evidence | None = field(default=None, repr=False, compare=False)
     probe_count: int = field(default=0, compare=False)
     extra: bool = field(default=False, compare=False)
     undefined: str | None = field(default=None, compare=False)
     probe_error: str | None = field(default=None, compare=False)
     reached: str | None = field(default=None, compare=False)
+    unsettled: bool = field(default=False, compare=False)
 
     @property
     def passed(self) -> bool:
@@ -134,6 +138,10 @@ class Report:
     @property
     def passed(self) -> bool:
         return all(verdict.passed for verdict in self.exercises)
+
+    @property
+    def unsettled(self) -> bool:
+        return any(verdict.unsettled for verdict in self.exercises)
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ..course import Exercise
@@ -13,11 +14,19 @@ Sources = Mapping[str, str]
 # What a probe's own code raises when it is handed a result of the wrong form.
 MISFITS = (TypeError, ValueError, LookupError, AttributeError, RecursionError, MemoryError)
 
+OUT_OF_MEMORY = "Your code ran out of memory. Look for something that grows without end."
+TOO_LARGE = "Your code's result is far too large. Compare its shape with the docstring."
+
 _MOST_FRAMES = 6
 _PLAIN_WORDS = {
     "SystemExit": "Your code called exit(). An answer should return its result.",
     "EOFError": "Your code asked for input(), and nobody is there to type during a check.",
-    "MemoryError": "Your code ran out of memory. Look for something that grows without end.",
+    "MemoryError": OUT_OF_MEMORY,
+}
+_ENDINGS = {
+    "crash": "Your code ended the Python process: it crashed, or it called os._exit.",
+    "killed": "The system ended the Python process, as it does when memory runs out.",
+    "flood": TOO_LARGE,
 }
 
 
@@ -63,12 +72,20 @@ def in_probe(error: str, misfit: bool = False) -> Failure:
 
 def stopped(reply: dict[str, Any], sources: Sources, home: str, seconds: float) -> Failure:
     if reply["stopped"] != "timeout":
-        cause = "Your code ended the Python process: it crashed, or it called os._exit."
-        return Failure(cause, status="error")
+        return Failure(_ENDINGS.get(reply["stopped"], _ENDINGS["crash"]), status="error")
     frames = _frames(reply, home)
     cause = f"Your code was still running after {seconds:g} s. Look for a loop that never ends."
     detail = _listing(frames, sources)
     return Failure(cause, detail=detail, status="timeout", where=_innermost(frames, home))
+
+
+def stalled(failure: Failure) -> Failure:
+    """A timeout in which the code was not computing."""
+    cause = (
+        "Your code did not finish in time, but it was hardly computing. Either it waits for "
+        "something, as sleep() does, or the machine was too busy: then check it again."
+    )
+    return replace(failure, cause=cause)
 
 
 def unloadable(problem: dict[str, Any], sources: Sources) -> Failure:

@@ -1,6 +1,6 @@
 """The probes of one exercise as they are run, and the verdict that they add up to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from textwrap import indent
 
@@ -8,8 +8,11 @@ from ..course import Checkpoint, Exercise, Probe
 from ..course.capstone import Scored
 from ..judging.diagnosis import HINT_FOR
 from ..judging.failure import Failure
+from ..judging.likeness import digest, gist
 from ..judging.results import Status, Verdict
-from ..source.answers import asked_parts
+from ..source.answers import asked_parts, find_definition
+
+_MOST_DOUBT = 0.25
 
 
 @dataclass
@@ -22,6 +25,10 @@ class Attempt:
         where: the file and line at which the rule or function starts.
         scored: for a capstone, what its checkpoint earned.
         probe_error: the first exception from a probe's own code.
+        review: reasons for a person to look, each with its exercise if it has one.
+        spent, doubtful: the seconds used so far, and those of them that may be the machine's.
+        stopped: why the worker is gone, if a probe ended it.
+        behaviours: what each failing probe saw.
     """
 
     exercise: Exercise
@@ -33,10 +40,17 @@ class Attempt:
     output: str = ""
     scored: Scored | None = None
     probe_error: str | None = None
+    review: dict[str, str | None] = field(default_factory=dict)
+    spent: float = 0
+    doubtful: float = 0
+    stopped: str | None = None
+    behaviours: dict[str, str] = field(default_factory=dict)
 
     def record(self, probe: Probe, failure: Failure | None) -> None:
         self.probes[probe.label] = failure is None
         self.probe_error = self.probe_error or (failure.probe_error if failure else None)
+        if failure:
+            self.behaviours[probe.label] = failure.behaviour or gist(failure.cause)
         if failure and (self.failure is None or failure.code == "forward-changed"):
             self.failure, self.probe = failure, probe
 
@@ -46,6 +60,7 @@ class Attempt:
         if scored.credit < 1 and self.failure is None:
             status: Status = "todo" if scored.missing else "failed"
             self.failure, self.probe = Failure("", scored.code, status=status), probe
+            self.behaviours[probe.label] = f"{scored.code} {scored.message} {scored.table}"
 
     @property
     def is_worthless(self) -> bool:
@@ -57,6 +72,21 @@ class Attempt:
     def is_stub(self) -> bool:
         reached = self.failure.origin if self.failure else None
         return reached == self.exercise.symbol and not self.probes.get("plain")
+
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether the machine, and not the code, may have stopped it."""
+        stalled = self.stopped == "timeout" and self.doubtful > _MOST_DOUBT * self.seconds
+        return stalled or self.stopped == "killed"
+
+    def is_clear(self, sources: Mapping[str, str]) -> bool:
+        """Whether it passed, or is the stub as handed out: no damage can be to blame for those."""
+        if self.review or not self.is_stub:
+            return not (self.review or self.failure)
+        file, symbol = self.exercise.file, self.exercise.symbol
+        given = self.exercise.skeleton.text(file)
+        text = sources.get(file, given)
+        return text == given or find_definition(text, symbol) == find_definition(given, symbol)
 
     def verdict(self, blocked_by: list[str]) -> Verdict:
         exercise, failure = self.exercise, self.failure
@@ -78,13 +108,22 @@ class Attempt:
             probes=self.probes,
             hint=HINT_FOR.get(failure.code or "", failure.hint) if failure and is_theirs else None,
             output=self.output,
+            mistake=self._mistake(status),
             evidence=failure.evidence if failure else None,
             probe_count=len(exercise.probes),
             extra=exercise.extra,
             undefined=failure.undefined if failure else None,
             probe_error=self.probe_error,
             reached=failure.origin if failure else None,
+            unsettled=self.is_unsettled,
         )
+
+    def _mistake(self, status: Status) -> str | None:
+        if self.failure is None or status in ("todo", "blocked"):
+            return None
+        if status == "failed":
+            return digest(self.behaviours)
+        return digest(gist(self.failure.cause) if status == "error" else status)
 
     def _share(self) -> float:
         passed = [self.probes.get(probe.label, False) for probe in self.exercise.code_probes]

@@ -8,10 +8,12 @@ from __future__ import annotations
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,10 +21,11 @@ from queue import Empty, SimpleQueue
 from typing import IO, Any, Self
 
 from ..errors import GradkitError
+from .clock import STRETCH
 
 _STARTUP_SECONDS = 120
 _GRACE_SECONDS = 2
-_LONGEST_REPLY = 64 << 20
+_STEP_SECONDS = 0.25
 
 # One thread, and the same order in every set, so that a check gives the same result each time.
 WORKER_SETTINGS = {
@@ -49,12 +52,24 @@ class Limits:
         memory: bytes of address space, where the system can limit it.
         processes: where the system can limit them.
         sandbox: a command that the worker's own command line is appended to.
+        reply: bytes of JSON for one probe's result.
+        deadline: the `time.monotonic` at which all checking stops, whoever used the time.
     """
 
     seconds: float = 10
     memory: int | None = 2 << 30
     processes: int | None = None
     sandbox: tuple[str, ...] = ()
+    reply: int = 64 << 20
+    deadline: float | None = None
+
+    def keep_deadline(self) -> None:
+        if self.deadline is not None and time.monotonic() >= self.deadline:
+            raise PastDeadline
+
+
+class PastDeadline(Exception):
+    """The time for all checks together has run out."""
 
 
 class Worker:
@@ -63,6 +78,7 @@ class Worker:
     def __init__(self, limits: Limits | None = None) -> None:
         self.limits = limits or Limits()
         self._process: subprocess.Popen[bytes] | None = None
+        self._has_probed = False
         self._start()
 
     def __enter__(self) -> Self:
@@ -76,21 +92,30 @@ class Worker:
         return self._process is not None
 
     def ask(self, request: dict[str, Any], seconds: float) -> dict[str, Any]:
-        """The worker's reply. Its key "stopped" is "timeout" or "crash" if the worker is gone."""
+        """The worker's reply. If the worker is gone, the key "stopped" says why.
+
+        That is "timeout", "crash", "killed" (from outside) or "flood" (too long a reply). The key
+        "time" is a reading of the worker's `Stopwatch`.
+        """
+        self.limits.keep_deadline()
         self._await_ready()
-        assert self._process is not None
-        line = json.dumps(request | {"seconds": seconds}).encode("ascii") + b"\n"
-        self._requests.put(line)
-        reply = self._receive(seconds + _GRACE_SECONDS)
-        if "stopped" in reply:
-            self.close()
-        return reply
+        self._has_probed |= request["do"] == "probe"
+        return self._exchange(request | {"seconds": seconds}, seconds)
+
+    def rewind(self) -> bool:
+        """Undo all that probes did since the last load, if the worker can. It may stop instead."""
+        if self.running and self._has_probed:
+            self._has_probed = self._exchange({"do": "rewind"}, 0) != {"rewound": True}
+        return self.running and not self._has_probed
 
     def close(self) -> None:
         process, self._process = self._process, None
         if process is None:
             return
         if sys.platform != "win32":
+            process.terminate()  # It then waits for its copy, for which a container may never wait.
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_STEP_SECONDS)
             with suppress(OSError):
                 os.killpg(process.pid, 9)
         process.kill()
@@ -112,20 +137,18 @@ class Worker:
             env=_environment(),
             start_new_session=True,
         )
-        self._ready = False
+        self._ready = self._has_probed = False
         self._requests: SimpleQueue[bytes] = SimpleQueue()
         self._replies: SimpleQueue[bytes] = SimpleQueue()
         pipes = (self._process.stdin, self._process.stdout, self._requests, self._replies)
-        threading.Thread(target=_relay, args=pipes, daemon=True).start()
+        threading.Thread(target=_relay, args=(*pipes, limits.reply), daemon=True).start()
 
     def _await_ready(self) -> None:
         if self._process is None:
             self._start()
         if self._ready:
             return
-        try:
-            greeting = self._replies.get(timeout=_STARTUP_SECONDS)
-        except Empty:
+        if (greeting := self._next_line(_STARTUP_SECONDS)) is None:
             greeting = b"it did not answer"
         if not greeting.endswith(_READY):
             self.close()
@@ -136,21 +159,63 @@ class Worker:
             )
         self._ready = True
 
-    def _receive(self, seconds: float) -> dict[str, Any]:
-        try:
-            reply = json.loads(self._replies.get(timeout=seconds))
-        except Empty:
-            return {"stopped": "timeout"}
-        except (ValueError, RecursionError):
-            reply = None
-        return reply if isinstance(reply, dict) else {"stopped": "crash"}
+    def _exchange(self, request: dict[str, Any], seconds: float) -> dict[str, Any]:
+        """The worker keeps the time. The wait here ends only one that is frozen or broken."""
+        self._requests.put(json.dumps(request).encode("ascii") + b"\n")
+        line = self._next_line(STRETCH * seconds + _GRACE_SECONDS)
+        if line is None:
+            reply = {"stopped": "timeout", "time": [seconds, seconds]}
+        elif len(line) >= self.limits.reply:
+            reply = {"stopped": "flood"}
+        else:
+            reply = _parse(line) if line else self._last_words(seconds)
+        if "stopped" in reply:
+            self.close()
+        return reply
+
+    def _next_line(self, seconds: float) -> bytes | None:
+        """Wait in short steps, so that a freeze of this process uses up only one of them."""
+        while seconds > 0:
+            with suppress(Empty):
+                return self._replies.get(timeout=_STEP_SECONDS)
+            seconds -= _STEP_SECONDS
+            try:
+                self.limits.keep_deadline()
+            except PastDeadline:
+                self.close()
+                raise
+        return None
+
+    def _last_words(self, seconds: float) -> dict[str, Any]:
+        """A reply for a worker that ended without one, from the signal that ended it."""
+        assert self._process is not None
+        if sys.platform != "win32":
+            with suppress(subprocess.TimeoutExpired):
+                code = self._process.wait(_GRACE_SECONDS)
+                if code in (-signal.SIGPROF, 128 + signal.SIGPROF):
+                    return {"stopped": "timeout", "time": [seconds, 0]}
+                if code in (-signal.SIGKILL, 128 + signal.SIGKILL):
+                    return {"stopped": "killed"}
+        return {"stopped": "crash"}
+
+
+def _parse(line: bytes) -> dict[str, Any]:
+    try:
+        reply = json.loads(line)
+    except (ValueError, RecursionError):
+        reply = None
+    return reply if isinstance(reply, dict) else {"stopped": "crash"}
 
 
 _READY = b'{"ready": true}\n'
 
 
 def _relay(
-    stdin: IO[bytes], stdout: IO[bytes], requests: SimpleQueue[bytes], replies: SimpleQueue[bytes]
+    stdin: IO[bytes],
+    stdout: IO[bytes],
+    requests: SimpleQueue[bytes],
+    replies: SimpleQueue[bytes],
+    longest: int,
 ) -> None:
     """Carry messages both ways. Pipes block without a time limit, so this has its own thread."""
     with suppress(OSError), stdin, stdout:
@@ -161,7 +226,7 @@ def _relay(
         while request := requests.get():
             stdin.write(request)
             stdin.flush()
-            replies.put(stdout.readline(_LONGEST_REPLY))
+            replies.put(stdout.readline(longest))
     replies.put(b"")
 
 

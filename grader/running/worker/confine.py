@@ -3,11 +3,13 @@
 import builtins
 import io
 import os
+import signal
 import sys
 from contextlib import suppress
 from typing import BinaryIO
 
 OUTPUT_LIMIT = 2000
+_GRACE_SECONDS = 2
 _print = builtins.print
 
 
@@ -36,6 +38,15 @@ def limit_resources(memory: int | None, processes: int | None) -> None:
         if value is not None:
             with suppress(ValueError, OSError):
                 resource.setrlimit(kind, (value, value))
+    # When memory runs out for the whole machine, Linux should end this and not the grader.
+    with suppress(OSError), open("/proc/self/oom_score_adj", "wb", buffering=0) as setting:
+        setting.write(b"1000")
+
+
+def limit_computing(seconds: float | None) -> None:
+    """Have the system end a computation, such as `9**9**9**9`, that lets no other thread run."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, min(seconds + _GRACE_SECONDS, 1e8) if seconds else 0)
 
 
 class Printed(io.TextIOBase):

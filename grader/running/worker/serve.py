@@ -5,10 +5,11 @@ import json
 import os
 import sys
 import threading
-import time
 import traceback
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
+from time import sleep
 from types import FrameType, ModuleType
 from typing import Any, BinaryIO
 
@@ -18,8 +19,10 @@ from ...course import Mistake, Syllabus
 from ...judging.codec import decode, encode
 from ...source.work import PACKAGE
 from ..accidents import MISFITS
+from ..clock import TICK, Stopwatch
 from ..loader import StudentImporter
-from .confine import Printed, limit_resources, take_streams
+from .confine import Printed, limit_computing, limit_resources, take_streams
+from .copying import Copier
 from .lenders import LenderGuard
 
 Reply = dict[str, Any]
@@ -32,7 +35,9 @@ class Server:
         self.importer: StudentImporter | None = None
         self.guard = LenderGuard()
         self.package = ModuleType(PACKAGE)
-        self.deadline = float("inf")
+        self.copier = Copier()
+        self.pid = os.getpid()
+        self.timed: tuple[Stopwatch, float] | None = None
         self.sending = threading.Lock()
 
     def send(self, reply: Reply) -> None:
@@ -40,19 +45,51 @@ class Server:
             self.replies.write(json.dumps(reply).encode("ascii") + b"\n")
             self.replies.flush()
 
-    def watch_the_clock(self, thread: int) -> None:
-        """At the deadline, say which line is running and stop."""
-        while time.monotonic() < self.deadline:
-            time.sleep(0.05)
+    def start_watching(self) -> None:
+        """Each process needs a thread of its own for that."""
+        self.pid, self.sending = os.getpid(), threading.Lock()
+        threading.Thread(target=self._watch, args=(threading.get_ident(),), daemon=True).start()
+
+    def _watch(self, thread: int) -> None:
+        """When the time is used up, say which line is running and stop."""
+        while True:
+            sleep(TICK)
+            if timed := self.timed:
+                stopwatch, seconds = timed
+                stopwatch.tick()
+                if (time := stopwatch.read())[0] >= seconds and timed is self.timed:
+                    break
         stack = traceback.walk_stack(sys._current_frames()[thread])
-        self.send({"stopped": "timeout", "frames": _student_frames(reversed(list(stack)))})
+        frames = _student_frames(reversed(list(stack)))
+        self.send({"stopped": "timeout", "frames": frames, "time": time})
         os._exit(1)
+
+    def handle(self, request: dict[str, Any]) -> Reply:
+        """A copy that is told to rewind leaves. The reply then comes from the original."""
+        copier = self.copier
+        if request["do"] == "rewind":
+            if copier.is_copy:
+                copier.leave()
+            return {"rewound": copier.is_untouched}
+        if request["do"] == "probe":
+            if request["copy"] and copier.can_copy and self._hand_over(request["unit"]):
+                return {"rewound": True}
+            copier.is_untouched = False
+        return self.answer(request)
+
+    def _hand_over(self, unit: str) -> bool:
+        assert self.syllabus is not None
+        with suppress(Exception):  # The copy meets the same error, and reports it.
+            self.syllabus.written(unit)
+        return self.copier.hand_over(self.start_watching)
 
     def answer(self, request: dict[str, Any]) -> Reply:
         printed = Printed()
         warnings.simplefilter("ignore")
         np.seterr(all="ignore")
-        self.deadline = time.monotonic() + request["seconds"]
+        stopwatch = Stopwatch()
+        self.timed = stopwatch, request["seconds"]
+        limit_computing(request["seconds"])
         reply: Reply = {}
         try:
             if request["do"] == "load":
@@ -63,7 +100,9 @@ class Server:
             reply["mistake"] = [str(mistake), mistake.code]
         except BaseException as error:
             reply["raised"] = _describe(error, self.syllabus)
-        self.deadline = float("inf")
+        self.timed = None
+        limit_computing(None)
+        reply["time"] = stopwatch.read()
         reply["borrowed"] = self.guard.take()
         problems = self.importer.problems[:50] if self.importer else []
         return reply | {"output": printed.text, "problems": problems}
@@ -119,19 +158,18 @@ def _student_frames(stack: Iterable[tuple[FrameType, int]]) -> list[tuple[str, i
 def main(memory: int | None, processes: int | None) -> None:
     requests, replies = take_streams()
     server = Server(replies)
-    watcher = threading.Thread(target=server.watch_the_clock, args=(threading.get_ident(),))
-    watcher.daemon = True
-    watcher.start()
+    server.start_watching()
     limit_resources(memory, processes)
     # What is imported by now lives to the end, and a long chain of tensors is no garbage either.
     gc.freeze()
     gc.set_threshold(20_000)
     gc.enable()
     server.send({"ready": True})
-    pid = os.getpid()
-    for line in requests:
-        reply = server.answer(json.loads(line))
-        if os.getpid() != pid:  # Student code forked, and only the original may answer.
-            break
-        server.send(reply)
-    os._exit(0)
+    try:
+        for line in requests:
+            reply = server.handle(json.loads(line))
+            if os.getpid() != server.pid:  # Student code forked, and its child may not answer.
+                break
+            server.send(reply)
+    finally:
+        os._exit(0)  # Not even a thread of the student's is waited for.

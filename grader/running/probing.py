@@ -1,0 +1,213 @@
+"""Running one exercise's probes in a worker, and judging what comes back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..course import Exercise, Mistake, Probe
+from ..errors import GradkitError
+from ..judging.cases import Case
+from ..judging.codec import decode, encode
+from ..judging.diagnosis import HINT_FOR
+from ..judging.failure import Failure, show
+from ..judging.likeness import behaviour
+from ..judging.shortcuts import reasons
+from ..judging.sweeps import read_sweep, sweep_case
+from ..source.work import Work
+from . import accidents
+from .attempt import Attempt
+from .process import PastDeadline, Worker
+from .truths import Truths
+
+Reply = dict[str, Any]
+
+_OUTPUT_LIMIT = 2000
+
+
+@dataclass
+class Prober:
+    """One student's work in one worker. `problems` is what the import had to forgive."""
+
+    truths: Truths
+    work: Work
+    worker: Worker
+    asked: Mapping[str, Exercise]
+    sweeps: bool
+    problems: list[dict[str, Any]] = field(default_factory=list)
+
+    def load(self, attempt: Attempt) -> None:
+        """Import the package in the worker. `attempt` gets the failure, if there is one."""
+        syllabus = self.truths.syllabus
+        syllabus.skeleton.package  # noqa: B018 (needed next, and the worker is still starting)
+        request = {"do": "load", "syllabus": str(syllabus.root), "sources": dict(self.work.sources)}
+        attempt.failure = self._account(self.worker.ask(request, attempt.seconds), attempt)
+
+    def run(self, attempt: Attempt, until_failure: bool) -> None:
+        """Record each probe's outcome. With `until_failure`, a failure is not looked into."""
+        plain: Reply = {}
+        for probe in attempt.exercise.code_probes:
+            reply = self._run_probe(attempt, probe)
+            plain = plain or reply
+            if attempt.failure and until_failure:
+                return
+            if attempt.is_worthless or not self.worker.running:
+                break
+        if plain and attempt.exercise.id in self.asked and not attempt.is_stub:
+            self._look_for_differencing(attempt, plain)
+
+    def explain(self, attempt: Attempt) -> None:
+        """Put its failure, if it has one, in the form that tells the student most."""
+        if attempt.failure is None:
+            return
+        if typo := self._typo(attempt.exercise):
+            attempt.failure, attempt.probe = typo, None
+        else:
+            attempt.failure = self._shrink(attempt, self._sweep(attempt, attempt.failure))
+
+    def _run_probe(self, attempt: Attempt, probe: Probe) -> Reply:
+        exercise, reply = attempt.exercise, {}
+        try:
+            case = self.truths.case(exercise, probe)
+            reply = self._ask(exercise, probe, case, max(attempt.seconds - attempt.spent, 0.1))
+            failure = self._account(reply, attempt) or self._judge(probe, case, reply)
+        except (GradkitError, PastDeadline):
+            raise
+        except Exception as error:
+            failure = accidents.in_probe(self.truths.syllabus.blame(error, exercise, probe))
+        if failure and failure.is_probes_fault:
+            reason = f'{exercise.id}: its probe "{probe.label}" failed: {failure.probe_error}.'
+            attempt.review[reason] = exercise.id
+        attempt.record(probe, failure)
+        return reply
+
+    def _account(self, reply: Reply, attempt: Attempt) -> Failure | None:
+        """As `_read`, for a reply that counts toward the time limit and the mark."""
+        try:
+            spent, doubtful = (max(0.0, float(seconds)) for seconds in reply.get("time", (0, 0)))
+        except accidents.MISFITS:
+            return self._unreadable()
+        attempt.spent += spent
+        attempt.doubtful += doubtful
+        attempt.stopped = reply.get("stopped")
+        failure = self._read(reply, attempt)
+        if failure and failure.status == "timeout" and attempt.is_unsettled:
+            return accidents.stalled(failure)
+        return failure
+
+    def _ask(self, exercise: Exercise, probe: Probe, case: Case, seconds: float) -> Reply:
+        """The worker gets the inputs, and nothing of the truth."""
+        if not self.worker.running:
+            return {"stopped": "crash"}
+        names = {"unit": self.truths.syllabus.name_of(exercise.unit), "exercise": exercise.id}
+        inputs = {"call": encode(case.call), "upstreams": encode(case.upstreams)}
+        # One exercise seldom needs a second process, so a copy would only slow its check.
+        request = {"do": "probe", "probe": probe.label, "copy": len(self.asked) > 1}
+        return self.worker.ask(request | names | inputs, seconds)
+
+    def _look_for_differencing(self, attempt: Attempt, plain: Reply) -> None:
+        exercise, probe = attempt.exercise, attempt.exercise.probes[0]
+        if exercise.kind != "backward":
+            return
+        case, passed = self.truths.case(exercise, probe), not attempt.is_worthless
+        for reason in reasons.differencing(
+            exercise,
+            case,
+            plain if passed and probe.smooth else None,
+            self.work.sources,
+            lambda case: self._ask(exercise, probe, case, attempt.seconds),
+        ):
+            attempt.review[reason] = exercise.id
+
+    def _read(self, reply: Reply, attempt: Attempt) -> Failure | None:
+        """What stopped the code. It shares the worker, so a reply can hold anything at all."""
+        sources, exercise = self.work.sources, attempt.exercise
+        try:
+            if "stopped" in reply:
+                return accidents.stopped(reply, sources, exercise.file, attempt.seconds)
+            self._record(reply, attempt)
+            if "raised" in reply:
+                return accidents.raised(reply["raised"], sources, exercise)
+            if "mistake" in reply:
+                return _failure_of(Mistake(*reply["mistake"]))
+            if "stale" in reply:
+                advice = "its probes were edited while this ran, so run it again in a new process"
+                return accidents.in_probe(f"{self.truths.syllabus.locate(exercise)}: {advice}")
+        except accidents.MISFITS:
+            return self._unreadable()
+        return None
+
+    def _judge(self, probe: Probe, case: Case, reply: Reply) -> Failure | None:
+        try:
+            seen = decode(reply["seen"])
+        except accidents.MISFITS:
+            return self._unreadable()
+        failure = self._compare(probe, case, seen)
+        return failure and replace(failure, behaviour=behaviour(seen, bool(case.upstreams)))
+
+    def _compare(self, probe: Probe, case: Case, seen: Any) -> Failure | None:
+        try:
+            return probe.judge(case, seen)
+        except Mistake as mistake:
+            return _failure_of(mistake)
+        except accidents.MISFITS as error:
+            if not (probe_error := self.truths.syllabus.loader.describe(error)):
+                return self._unreadable()
+            cause = f"Your result does not have the form that the docstring describes: {show(seen)}"
+            return Failure(cause, "shape", probe_error=probe_error)
+
+    def _unreadable(self) -> Failure:
+        self.worker.close()
+        return Failure("Your code's result could not be read as arrays.", status="error")
+
+    def _record(self, reply: Reply, attempt: Attempt) -> None:
+        self.problems = [
+            {key: problem[key] for key in ("file", "line", "owner", "message")}
+            for problem in reply["problems"]
+        ]
+        for module, file, line in reply["borrowed"]:
+            place = str(module)[:50], str(file)[:200], int(line)
+            attempt.review |= reasons.borrowing(*place, self.work.sources, self.asked.values())
+        attempt.output = (attempt.output + reply["output"])[:_OUTPUT_LIMIT]
+        file, line = reply.get("where") or ("", 0)
+        if attempt.where is None and file in self.work.sources:
+            attempt.where = (file, int(line))
+
+    def _typo(self, exercise: Exercise) -> Failure | None:
+        """What went wrong with this very definition when its file was loaded, if anything did."""
+        owners = (exercise.symbol, exercise.symbol.partition(".")[0])
+        for problem in self.problems:
+            if problem["file"] == exercise.file and problem["owner"] in owners:
+                return accidents.unloadable(problem, self.work.sources)
+        return None
+
+    def _sweep(self, attempt: Attempt, failure: Failure) -> Failure:
+        """The failure with a sweep in its evidence, if one is wanted and can be had."""
+        evidence, exercise, probe = failure.evidence, attempt.exercise, attempt.probe
+        if not (self.sweeps and evidence and probe):
+            return failure
+        case = sweep_case(self.truths.case(exercise, probe), evidence)
+        if case is None:
+            return failure
+        reply = self._ask(exercise, probe, case, min(attempt.seconds, 2))
+        return replace(failure, evidence=replace(evidence, sweep=read_sweep(case, reply)))
+
+    def _shrink(self, attempt: Attempt, failure: Failure) -> Failure:
+        """The same mistake on the smallest inputs that show it."""
+        exercise, probe = attempt.exercise, attempt.probe
+        if not (probe and probe.shrinks and failure.code and failure.detail):
+            return failure
+        for longest in (2, 3):
+            if (case := self.truths.small_case(exercise, probe, longest)) is None:
+                continue
+            reply = self._ask(exercise, probe, case, min(attempt.seconds, 2))
+            small = self._read(reply, replace(attempt)) or self._judge(probe, case, reply)
+            # Short axes are equally long, so a factor or an axis could get the wrong name.
+            if small and (small.code, small.trait) == (failure.code, failure.trait):
+                # A heat map should show the example in the message. A curve needs every point.
+                is_curve = failure.evidence and failure.evidence.x is not None
+                return replace(small, evidence=failure.evidence) if is_curve else small
+        return failure
+
+
+def _failure_of(mistake: Mistake) -> Failure:
+    return Failure(str(mistake)[:1000], mistake.code if mistake.code in HINT_FOR else "value")
