@@ -7,6 +7,7 @@ course, a clone or a home folder is out of sight without having to be named.
 from __future__ import annotations
 
 import os
+import shlex
 import shutil
 import site
 import subprocess
@@ -28,14 +29,31 @@ _SYSTEM = (
     *("/usr/local/lib", "/usr/local/lib64", "/etc/ld.so.cache", "/etc/alternatives", "/nix/store"),
 )
 _KEPT_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PYTHONHOME")
+_APPARMOR_SETTING = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
 @dataclass(frozen=True)
 class Sandbox:
-    """A prefix for the worker's command. `problem` says why it is no real sandbox, if it is not."""
+    """A prefix for the worker's command. `problem` says why it is no real sandbox, if it is not.
+
+    Any lines after the problem's first say how to mend it.
+    """
 
     command: tuple[str, ...]
     problem: str | None = None
+
+
+def unconfined_warning(problem: str) -> str:
+    """All that a user must be told about a `Sandbox.problem`. Only Linux limits memory."""
+    limits = "a limit on time and none that is sure to hold on memory"
+    if sys.platform == "linux":
+        limits = "limits on time and memory"
+    reason, _, remedy = problem.partition("\n")
+    warning = (
+        f"No sandbox: {reason}. Student code runs with {limits}, "
+        "and it can use the network and read and write your files."
+    )
+    return f"{warning}\n{remedy}".strip()
 
 
 @cache
@@ -55,12 +73,30 @@ def find_sandbox(mode: str, hidden: tuple[Path, ...], syllabus: Path) -> Sandbox
         for command in _candidates(bwrap, hidden, syllabus):
             if not (failure := _try(command, syllabus)):
                 return Sandbox(command)
-        problem = f"bubblewrap does not work here ({failure})"
+        problem = f"bubblewrap does not work here ({failure}){_apparmor_remedy(bwrap)}"
     if mode == "require":
-        raise GradkitError(
-            f"There is no sandbox: {problem}. Nothing was graded, because of --sandbox require."
+        reason, _, remedy = problem.partition("\n")
+        refusal = (
+            f"There is no sandbox: {reason}. Nothing was graded, because of --sandbox require."
         )
+        raise GradkitError(f"{refusal}\n{remedy}".strip())
     return Sandbox(_clean_environment(), problem)
+
+
+def _apparmor_remedy(bwrap: str) -> str:
+    """Lines to follow the problem, where AppArmor restricts user namespaces as Ubuntu's does."""
+    try:
+        if _APPARMOR_SETTING.read_bytes().strip() != b"1":
+            return ""
+    except OSError:
+        return ""
+    header = f"profile bwrap {Path(bwrap).resolve()} flags=(unconfined) {{"
+    profile = ("abi <abi/4.0>,", "include <tunables/global>", header, "  userns,", "}")
+    return (
+        "\nAppArmor restricts user namespaces on this machine. To allow them to bubblewrap, run:\n"
+        f"  printf '%s\\n' {shlex.join(profile)} | sudo tee /etc/apparmor.d/bwrap\n"
+        "  sudo apparmor_parser -r /etc/apparmor.d/bwrap"
+    )
 
 
 def as_another_user(syllabus: Path) -> Sandbox | None:

@@ -15,7 +15,7 @@ from grader.course.assignment import Assignment
 from grader.course.key import AnswerKey
 from grader.errors import GradkitError
 from grader.running.checker import Checker
-from grader.running.sandbox import find_sandbox
+from grader.running.sandbox import find_sandbox, unconfined_warning
 from grader.source.work import Work
 from tests.support.answers import ROOT, STOCK
 from tests.support.classroom import FULL, Graded, done, grade, seal, under, write
@@ -134,3 +134,28 @@ def test_without_bubblewrap_it_says_so_once_or_refuses(fault, tmp_path, monkeypa
     batch = grade(tmp_path / "in", tmp_path / "out")
     assert batch.printed.count(f"No sandbox: bubblewrap {fault}") == 1
     assert batch.mark("ann") == (FULL, "graded")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is only looked for on Linux")
+@pytest.mark.parametrize("setting", ["1\n", "0\n", None])
+def test_where_apparmor_refuses_it_says_how_to_allow_it(setting, tmp_path, monkeypatch):
+    write(tmp_path, {"bwrap": "#!/bin/sh\necho uid map: Permission denied >&2; exit 1\n"})
+    (tmp_path / "bwrap").chmod(0o755)
+    if setting:
+        write(tmp_path, {"setting": setting})
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr("grader.running.sandbox._APPARMOR_SETTING", tmp_path / "setting")
+    with pytest.raises(GradkitError, match="Permission denied") as refusal:
+        find_sandbox("require", (tmp_path,), ROOT)
+    warning = unconfined_warning(find_sandbox("auto", (tmp_path,), ROOT).problem)
+    remedy = (f"profile bwrap {tmp_path}/bwrap ", "userns,", "parser -r /etc/apparmor.d/bwrap")
+    for message in (warning, str(refusal.value)):
+        assert [words in message for words in remedy] == [setting == "1\n"] * 3
+
+
+@pytest.mark.parametrize("platform", ["linux", "win32", "darwin"])
+def test_a_limit_on_memory_is_promised_only_on_linux(platform, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", platform)
+        warning = unconfined_warning("--sandbox off was given")
+    assert ("limits on time and memory" in warning) == (platform == "linux")
