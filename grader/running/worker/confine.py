@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 OUTPUT_LIMIT = 2000
-_GRACE_SECONDS = 2
+_GRACE_SECONDS = 0.5
 _print = builtins.print
 
 

@@ -45,7 +45,7 @@ class Copier:
         if sys.platform != "linux":
             return False
         self._import_libraries()
-        files = set(os.listdir())
+        files = _files()
         reading, self._pipe = os.pipe()
         with open(reading, "rb", buffering=0) as pipe:
             pid = self._fork(start)
@@ -57,7 +57,7 @@ class Copier:
             words = (pipe.read(1 << 16) or b"").split()
         if not words:
             return False
-        if words[-1] != _LEFT or set(os.listdir()) != files:
+        if words[-1] != _LEFT or _files() != files:
             os._exit(128 - code if code < 0 else code)  # As a shell reports a signal.
         self._libraries = [word.decode() for word in words[1:-1]]
         return True
@@ -98,6 +98,14 @@ class Copier:
             if name not in sys.modules:
                 with suppress(Exception):
                     import_module(name)
+
+
+def _files() -> set[str]:
+    """What is in the worker's folder. As another user, it can neither look nor write there."""
+    try:
+        return set(os.listdir())
+    except OSError:
+        return set()
 
 
 def _wait_for(pid: int) -> int:
