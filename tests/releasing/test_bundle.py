@@ -1,6 +1,8 @@
 import json
 import shutil
+import sys
 import tempfile
+import time
 import zipfile
 from pathlib import Path
 
@@ -9,9 +11,11 @@ import pytest
 from grader.course.sealed import Sealed
 from grader.errors import GradkitError
 from grader.instructor.bundling import gradescope
+from grader.instructor.bundling.budget import Budget
 from grader.instructor.bundling.bundle import make_bundle
 from grader.instructor.releasing.leaks import find_leaks
 from grader.judging.codec import decode
+from grader.running.process import Limits
 from grader.running.sandbox import as_another_user, find_sandbox
 from tests.releasing.classroom import EXERCISES, FULL, right
 from tests.support.answers import CLONE, ROOT, with_answer, write_sources
@@ -93,3 +97,38 @@ def test_student_code_can_neither_read_the_key_nor_write_the_results(
     outcome = autograde(root, answering("mul", code))
     assert outcome["extra_data"]["sandbox"] == confinement
     assert f"[False, False, {confinement == 'another user'}]" in json.dumps(outcome)
+
+
+@pytest.mark.slow
+def test_endless_loops_leave_time_for_the_other_answers(root, monkeypatch):
+    monkeypatch.setenv("AUTOGRADER_SECONDS", "15")
+    file = EXERCISES[0].file
+    loops = with_answer("add", "while True: pass", with_answer("sub", "while True: pass"))
+    results = autograde(root, right() | {file: loops[file]})
+    assert results["score"] == FULL - 2
+    assert "To review: The time for the whole submission ran out" in results["output"]
+    assert "given 0: add, sub." in results["output"]
+
+
+def test_with_no_time_for_public_messages_no_hidden_one_is_shown(root, monkeypatch):
+    monkeypatch.setattr(Budget, "for_messages", Limits(deadline=time.monotonic()))
+    results = autograde(root, answering("mul", "raise ValueError(float(g.flat[0]))"))
+    assert results["score"] == FULL - 1 and "To review" not in results["output"]
+    assert "no time was left" in json.dumps(results) and "ValueError" not in json.dumps(results)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits memory")
+@pytest.mark.parametrize("code", ["np.empty(600 << 20, 'u1')", "return np.ones(1 << 18), g"])
+def test_what_needs_more_memory_than_gradescope_gives_is_for_review(code, root, monkeypatch):
+    results = autograde(root, answering("mul", code))
+    assert results["score"] == FULL - 1
+    assert "To review: mul: it needs more memory" in results["output"]
+    monkeypatch.setenv("AUTOGRADER_MEGABYTES", "6000")
+    assert "To review" not in autograde(root, answering("mul", code))["output"]
+
+
+@pytest.mark.parametrize(("name", "value"), [("SECONDS", "ten"), ("MEGABYTES", "384")])
+def test_a_budget_that_cannot_be_kept_is_refused(name, value, root, monkeypatch):
+    monkeypatch.setenv(f"AUTOGRADER_{name}", value)
+    with pytest.raises(GradkitError, match="In run_autograder"):
+        autograde(root, right())

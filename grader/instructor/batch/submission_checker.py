@@ -16,16 +16,29 @@ _LONGEST_LISTING = 20_000
 
 
 class SubmissionChecker:
-    """Keeps one checker, whose truths are reused. Each student gets a fresh worker."""
+    """Keeps one checker, whose truths are reused. Each student gets a fresh worker.
 
-    def __init__(self, conditions: Conditions, sandbox: Sandbox | None = None) -> None:
+    `limits` gives those that the conditions and the sandbox leave open.
+    """
+
+    def __init__(
+        self, conditions: Conditions, sandbox: Sandbox | None = None, limits: Limits | None = None
+    ) -> None:
         self.conditions = conditions
         self.sandbox = sandbox or find_sandbox(
             conditions.sandbox, conditions.hidden, conditions.syllabus
         )
-        limits = Limits(conditions.seconds, processes=_MOST_PROCESSES, sandbox=self.sandbox.command)
+        limits = replace(
+            limits or Limits(),
+            seconds=conditions.seconds,
+            processes=_MOST_PROCESSES,
+            sandbox=self.sandbox.command,
+        )
         self.checker = Checker(
-            conditions.sealed.assignment.syllabus, conditions.sealed.key, limits=limits
+            conditions.sealed.assignment.syllabus,
+            conditions.sealed.key,
+            limits=limits,
+            evidence=False,
         )
         self.exercises = conditions.sealed.assignment.exercises()
 
@@ -34,13 +47,12 @@ class SubmissionChecker:
         report = check_any_revision(
             self.checker, work, self.exercises, self.conditions.sealed.given
         )
-        verdicts = [replace(verdict, evidence=None) for verdict in report.exercises]
         code = {}
         for exercise in self.exercises:
             text = work.sources.get(exercise.file, "")
             if definition := find_definition(text, exercise.symbol):
                 code[exercise.id] = (_line_of(definition, text), definition[:_LONGEST_LISTING])
-        return Checked(replace(report, seed=0, exercises=verdicts), code, self.sandbox.problem)
+        return Checked(replace(report, seed=0), code, self.sandbox.problem)
 
 
 def _line_of(definition: str, text: str) -> int:

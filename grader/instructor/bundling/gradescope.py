@@ -13,22 +13,26 @@ from ...course.sealed import Sealed
 from ...errors import GradkitError
 from ...files import write_atomic
 from ...judging.results import Report, Verdict
+from ...running.accidents import OUT_OF_MEMORY, TOO_LARGE
+from ...running.process import Limits
 from ...running.sandbox import Sandbox, as_another_user, find_sandbox
 from ...source.work import Work
 from ..batch.conditions import Conditions
 from ..batch.submission_checker import SubmissionChecker
 from ..grading.records import Checked
 from ..intake import one_handin, read_submission
+from .budget import Budget
 from .bundle import only_assignment
 
 _ONLY_HIDDEN = (
     "This passes `gradkit check`, but not the same checks on other numbers. Look for something "
     "that holds only for the public inputs, and try `gradkit check {id} --seed 1`."
 )
+_NO_MESSAGE = "This does not pass, and no time was left to say why. Run `gradkit check {id}`."
 
 
 def run(bundle: Path, root: Path) -> None:
-    started, results = time.monotonic(), root / "results" / "results.json"
+    budget, results = Budget.from_environment(), root / "results" / "results.json"
     results.parent.mkdir(parents=True, exist_ok=True)
     results.unlink(missing_ok=True)
     sealed = Sealed.read(bundle, only_assignment(bundle))
@@ -38,16 +42,19 @@ def run(bundle: Path, root: Path) -> None:
     submission = read_submission(one_handin(root / "submission", "student"), sealed.assignment)
     report, shown = Checked.nothing(sealed.assignment).report, {}
     if submission.work.sources:
-        report = SubmissionChecker(Conditions(sealed), sandbox).check(submission.work).report
-        shown = dict(_public_messages(report, submission.work, sealed, sandbox))
-    review = submission.review + report.review
+        checker = SubmissionChecker(Conditions(sealed), sandbox, budget.for_marks)
+        report = checker.check(submission.work).report
+        shown = dict(
+            _public_messages(report, submission.work, sealed, sandbox, budget.for_messages)
+        )
+    review = [*submission.review, *report.review, *_short_of_memory(report)]
     lines = [*(f"To review: {reason}" for reason in review), *submission.notes, *report.notes]
     if sealed.assignment.question_points:
         lines.append("Written answers are marked by staff, and are not in this score.")
     units = _unit_numbers(report)
     data = {
         "score": report.score,
-        "execution_time": round(time.monotonic() - started),
+        "execution_time": round(time.monotonic() - budget.started),
         "output": "\n".join([f"{report.score:g} of {report.max_score:g} points.", *lines]),
         "output_format": "text",
         "stdout_visibility": "hidden",
@@ -74,7 +81,7 @@ def _confine(syllabus: Path, *private: Path) -> tuple[Sandbox, str]:
 
 
 def _public_messages(
-    report: Report, work: Work, sealed: Sealed, sandbox: Sandbox
+    report: Report, work: Work, sealed: Sealed, sandbox: Sandbox, limits: Limits
 ) -> Iterator[tuple[str, str]]:
     """A message can quote inputs and true values, so students get those of the public check.
 
@@ -86,8 +93,21 @@ def _public_messages(
     if not failed:
         return
     public = replace(sealed, assignment=replace(sealed.assignment, points=failed), key=AnswerKey())
-    for verdict in SubmissionChecker(Conditions(public), sandbox).check(work).report.exercises:
-        yield verdict.id, _ONLY_HIDDEN.format(id=verdict.id) if verdict.passed else verdict.message
+    checker = SubmissionChecker(Conditions(public), sandbox, limits)
+    for verdict in checker.check(work).report.exercises:
+        if verdict.passed or verdict.unsettled:
+            message = _ONLY_HIDDEN if verdict.passed else _NO_MESSAGE
+            yield verdict.id, message.format(id=verdict.id)
+        else:
+            yield verdict.id, verdict.message
+
+
+def _short_of_memory(report: Report) -> Iterator[str]:
+    """`gradkit check` allows more memory, so such an answer may have passed there."""
+    causes = (OUT_OF_MEMORY.lower(), TOO_LARGE.lower())
+    for verdict in report.exercises:
+        if any(cause in verdict.message.lower() for cause in causes):
+            yield f"{verdict.id}: it needs more memory than the autograder has."
 
 
 def _unit_numbers(report: Report) -> dict[str, int]:
