@@ -101,7 +101,7 @@ def unloadable(problem: dict[str, Any], sources: Sources) -> Failure:
 
 def note(problem: dict[str, Any]) -> str:
     place = f"{problem['file']}:{problem['line']}" if problem["line"] else problem["file"]
-    return f"{place}: {problem['message']}. The rest of the file was checked without it."
+    return f"{place}: {problem['message']}. The rest of the file was still checked."
 
 
 def _lost_import(name: str, file: str, given: str) -> str:

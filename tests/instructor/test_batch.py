@@ -18,6 +18,7 @@ from grader.instructor.batch.run import Batch, Request
 from grader.instructor.batch.settings import Settings
 from grader.instructor.batch.submission_checker import SubmissionChecker
 from grader.instructor.intake import read_submission
+from grader.judging.results import Report
 from grader.source.answers import find_definition
 from tests.support.answers import STOCK, key_for
 from tests.support.classroom import (
@@ -183,6 +184,16 @@ def test_a_fault_in_the_grader_is_no_zero_and_is_not_kept(tmp_path, monkeypatch)
         patch.setattr(SubmissionChecker, "check", lambda *arguments: 1 / 0)
         assert grade(tmp_path / "ann.zip", tmp_path / "out").mark("ann") == (0, "review")
     assert grade(tmp_path / "ann.zip", tmp_path / "out").mark("ann") == (FULL, "graded")
+
+
+def test_a_result_that_the_machine_may_have_caused_is_not_kept(tmp_path, examined, monkeypatch):
+    write(tmp_path, {"ann.zip": PAIR["ann.zip"]})
+    with monkeypatch.context() as patch:
+        patch.setattr(Report, "unsettled", True)
+        grade(tmp_path / "ann.zip", tmp_path / "out")
+    for _ in range(2):
+        grade(tmp_path / "ann.zip", tmp_path / "out")
+    assert len(examined) == 2
 
 
 def test_a_release_uses_its_own_points_key_and_provided_code_and_keeps_its_seed(tmp_path):

@@ -90,7 +90,7 @@ class Recorder:
         if future.exception() and not isinstance(future.exception(), GradkitError):
             future = self.pool.submit(check.work)
         try:
-            return [replace(record, checked=future.result()) for record in check.records]
+            return [_with_result(record, future.result()) for record in check.records]
         except GradkitError:
             raise  # The installation is at fault, and every student would fail alike.
         except Exception as error:
@@ -155,3 +155,10 @@ class Recorder:
         for reference, content in reply.pictures.items() if reply else ():
             update(self.store.pictures / name_for(content), content)
             record.pictures.setdefault(question.id, {})[reference] = name_for(content)
+
+
+def _with_result(record: Record, checked: Checked) -> Record:
+    """A result that the machine may be to blame for is not reused."""
+    if checked.report.unsettled:
+        record = replace(record, fingerprint=f"{record.fingerprint}-unsettled", digest="")
+    return replace(record, checked=checked)

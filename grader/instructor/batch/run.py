@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...errors import GradkitError
 from ...files import write_atomic
-from ...running.sandbox import find_sandbox
+from ...running.sandbox import find_sandbox, unconfined_warning
 from ..gradebook.sheets import Split
 from ..gradebook.syncing import CourseSync
 from ..grading.adjustments import REVIEW
@@ -185,10 +185,8 @@ class Batch:
     def _warn_if_unconfined(self, problem: str | None) -> None:
         if problem and not self._has_warned:
             self._has_warned = True
-            self.warn(
-                f"No sandbox: {problem}. Student code runs with limits on time and memory, "
-                "but it can use the network and read and write your files."
-            )
+            for line in unconfined_warning(problem).split("\n"):
+                self.warn(line)
 
 
 def _differences(records: Sequence[Record]) -> list[str]:

@@ -49,7 +49,7 @@ def run(bundle: Path, root: Path) -> None:
         )
     review = [*submission.review, *report.review, *_short_of_memory(report)]
     lines = [*(f"To review: {reason}" for reason in review), *submission.notes, *report.notes]
-    if sealed.assignment.question_points:
+    if sealed.assignment.has_written_points:
         lines.append("Written answers are marked by staff, and are not in this score.")
     units = _unit_numbers(report)
     data = {

@@ -69,7 +69,7 @@ class Tally:
             self.outcomes[verdict.id][verdict.status] += 1
             self._count(verdict.id, verdict.score, verdict.max_score)
             if verdict.status in ("failed", "error", "timeout"):
-                kind = verdict.id, getattr(verdict, "mistake", None) or marks.record.student
+                kind = verdict.id, verdict.mistake or marks.record.student
                 mistake = self._mistakes.setdefault(kind, Mistake(verdict.id))
                 mistake.handins[marks.student] = marks.record.student
         for answer in marks.written:
