@@ -145,6 +145,7 @@ def test_a_doubtful_template_is_refused_with_the_cause(template, column, cause, 
         ("student,id\nann,1\n", ["ann"]),
         ("LastName,FirstName,ID,Section\nLee,Ann,11,A\nStudent,Test,99,A\n", ["11"]),
         ("student\n1002.0\nAnn\xa0Lee\n", ["1002", "Ann Lee"]),
+        ('student\n---\n"1,002"\n1 003\n１００４\n1.005E+03\n', ["1002", "1003", "1004", "1005"]),
         ("Student\tSection\n007\tA\n", ["007"]),
     ],
 )

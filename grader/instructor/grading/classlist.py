@@ -82,6 +82,8 @@ class Classlist:
         teams = read_groups(groups, self._directory) if groups else self._groups(senders, limit)
         found = Attribution(senders, self._directory, teams, limit, roster is not None)
         self._seat_everyone(found)
+        if alone := [authors.sender.id for authors in found.handins if groups and not authors.team]:
+            self.warnings.append(f"In no group of {groups}: {', '.join(alone[:20])}.")
 
     @property
     def missing(self) -> list[Seat]:

@@ -8,7 +8,7 @@ from datetime import datetime
 from .tables import Row, Table
 from .times import UnclearTime, read_column
 
-_EXTENSION = re.compile(r".* - [^:]+: *(.*\b20\d\d\b.*?)(?: - .*)?")
+_EXTENSION = re.compile(r".* [-–—] [^:]+: *(.*\b20\d\d\b.*?)(?: [-–—] .*)?")
 
 Times = dict[Row, datetime]
 

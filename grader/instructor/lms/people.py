@@ -113,6 +113,15 @@ def resembles(name: str, person: Person) -> bool:
     return bool(ours & theirs) or 2 * sum(len(w) for w in theirs if w in whole) >= len(whole)
 
 
+def plain_id(text: str) -> str:
+    """An id without the form that a spreadsheet gave it when it took it for a number."""
+    digits = unicodedata.normalize("NFKC", text)
+    if found := re.fullmatch(r"(\d+|\d{1,3}(?:[,. '’]\d{3})+)(?:[.,]00?)?", digits):
+        return re.sub(r"\D", "", found[1])
+    exact = re.fullmatch(r"(?i)(\d)[.,](\d+)E\+(\d+)", digits)
+    return exact[1] + exact[2] if exact and len(exact[2]) == int(exact[3]) else text
+
+
 def name_key(name: str) -> str:
     return " ".join(sorted(re.findall(r"\w+", label(name))))
 
@@ -130,4 +139,4 @@ def _words(name: str) -> set[str]:
 
 def _short(id: str) -> str:
     """An id without what is often dropped from it: leading zeros, or an address's domain."""
-    return id.casefold().partition("@")[0].lstrip("0")
+    return plain_id(id).casefold().partition("@")[0].lstrip("0")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from .people import Person, name_key
+from .people import Person, name_key, plain_id
 from .tables import Row, Table, label
 
 _CANVAS_IDS = ("id", "sis user id", "sis login id", "integration id")
@@ -18,7 +18,6 @@ _ANY_ID = ("student", *_GROUP_EXPORT_IDS, *_BRIGHTSPACE_IDS[:2], *_IDS)
 _NAMES = ("name", "full name", "student name")
 _SPLIT_NAMES = ("firstname", "first name", "lastname", "last name", "surname")
 _PARTICIPANT = re.compile(r"\D*[^\W\d]\D*(\d+)")
-_DECIMAL = re.compile(r"^(\d+)[.,]00?$")  # An id that was taken for a number.
 _MANGLED = re.compile(r"(?i)\d([.,]\d+)?E\+\d+")
 
 
@@ -105,7 +104,7 @@ def _people(
     people = []
     for row in rows:
         cells = (row[column].removeprefix("#") for column in id_columns)  # Brightspace adds it.
-        ids = tuple(_DECIMAL.sub(r"\1", cell) for cell in cells if cell)
+        ids = tuple(plain_id(cell) for cell in cells if cell)
         if ids and _MANGLED.fullmatch(ids[0]):
             raise table.error(
                 row, f"a spreadsheet has rounded the id '{ids[0]}'. Export the file again."

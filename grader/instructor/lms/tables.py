@@ -40,6 +40,11 @@ class Row:
         return max((i + 1 for i, cell in enumerate(self.cells) if cell), default=0)
 
     @property
+    def is_blank(self) -> bool:
+        """A rule of dashes, or a Markdown fence, says as little as an empty row."""
+        return not re.sub(r"^```\w*$|[-–—=_ ]", "", "".join(self.cells))
+
+    @property
     def labels(self) -> list[str]:
         return [label(cell) for cell in self.cells]
 
@@ -63,7 +68,7 @@ class Table:
         text, encoding = _read(path)
         readings = []
         for separator in _SEPARATORS:
-            rows = [row for row in _rows(text, separator) if row.width]
+            rows = [row for row in _rows(text, separator) if not row.is_blank]
             for i, row in enumerate(rows[:_LATEST_HEADER]):
                 if is_header(row, rows[i + 1] if i + 1 < len(rows) else None):
                     body = [r for r in rows[i + 1 :] if r.labels != row.labels]
