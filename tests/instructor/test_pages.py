@@ -32,7 +32,7 @@ def test_the_report_leads_to_a_students_own_mistake(tmp_path):
         assert "2 students" in page.locator("summary", has_text="shape").inner_text()
         assert "# mine" in page.locator("pre.code").inner_text()
 
-        page.get_by_role("link", name=MARKUP).click()
+        page.locator("#everyone").get_by_role("link", name=MARKUP).click()
         assert page.locator("h1").inner_text() == f"z#{MARKUP}"
         assert page.locator(".total").inner_text() == "5.5 / 6"
         assert "def backward" in page.locator("#mul .marked").inner_text()

@@ -75,7 +75,7 @@ def test_adjustments_and_penalties_give_the_same_total_in_both(graded):
         shown = book.find_submission("ps1", "bo").score
     preface = cells_of(graded / "autograded/bo/ps1" / NOTEBOOK)["gradkit"].source
     assert f"The total is {rows['bo']['score']} of 10. Formgrader shows {shown:g}," in preface
-    assert "1 day late: -0.55" in preface
+    assert "1 day late (-0.55)" in preface
 
 
 def test_a_withdrawn_submission_keeps_no_mark(graded):

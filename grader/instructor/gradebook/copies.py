@@ -99,6 +99,6 @@ def _preface(marks: Marks, deducted: float) -> Iterator[str]:
         yield (
             f"The total is {points(marks.score)} of {points(marks.max_score)}. Formgrader shows "
             f"{points(marks.score + deducted)}, since it adds up the cells alone. "
-            + " ".join(f"{line.label}: {points(line.amount or 0)}." for line in lines)
+            + " ".join(f"{line.label} ({line.amount:+g})." for line in lines)
         )
     yield from marks.review
