@@ -3,6 +3,8 @@ import os
 # Set before NumPy and PyTorch load: tests run side by side, and their arrays are small.
 for setting in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(setting, "1")
+# Tests start hundreds of processes, each of which would otherwise compile all that it imports.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import pytest  # noqa: E402
 

@@ -90,6 +90,7 @@ def test_two_assignments_with_an_amendment_a_regrade_and_a_canvas_export(reposit
     assert sheet.read_bytes().decode() == CANVAS.format("60.00", "20.00", "57.50", "17.50")
 
 
+@pytest.mark.slow
 def test_one_command_grades_a_sample_class(tmp_path):
     options = ["--students", 8, "--no-browser", "--out", tmp_path]
     assert "6 graded, 1 to review, 1 missing" in gradkit_here("sample", *options, cwd=ROOT).stdout

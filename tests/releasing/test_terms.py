@@ -10,7 +10,7 @@ from tests.support.answers import STOCK
 
 
 def terms(questions=0, **options):
-    return Options(**options).assignment(STOCK, "ps1", 1, questions)
+    return Options(**options).assignment(STOCK, "ps1", 1, [f"01-q{i}" for i in range(questions)])
 
 
 def test_skip_takes_exercises_units_and_extras():

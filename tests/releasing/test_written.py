@@ -154,6 +154,7 @@ def test_a_teams_reply_is_marked_once(course):
         assert [s.score for s in book.assignment_submissions("ps1")] == [6.5] * 3
 
 
+@pytest.mark.slow
 def test_points_differ_by_question_and_section_and_teams_have_a_size(tmp_path, prebuilt):
     with pytest.raises(GradkitError, match=f"It has: {FIRST.id}, {SECOND.id}"):
         release(tmp_path, units="01", question_points="used-thrice=3")
@@ -191,10 +192,10 @@ def test_pictures_in_replies_and_comments_reach_the_marker_and_the_student(cours
     assert {path.read_bytes() for path in course.glob("marking/ps1/pictures/*")} == {pasted, drawn}
     assert (course / f"marking/ps1/{FIRST.id}.html").read_bytes().count(b'<img src="pictures/') == 2
     assert len(cells_of(course / "autograded/ann/ps1" / NOTEBOOK)[FIRST.cell].attachments) == 2
-    fill(course, FIRST, "1", "One.\nTwo: $x^2$\n![](sketch.png) ![](../secret.png)")
+    fill(course, FIRST, "1", "One.\nTwo: g*a*b, $x^2$\n![](sketch.png) ![](../secret.png)")
     assert grade(course)["ann"]["status"] == "graded"
     html = page(course, "ann")
-    assert "One.<br>" in html and "<msup>" in html and html.count("<img") == 3
+    assert "One.<br>\nTwo: g*a*b" in html and "<msup>" in html and html.count("<img") == 3
     assert all(base64.b64encode(picture).decode() in html for picture in (pasted, drawn, sketch))
 
 

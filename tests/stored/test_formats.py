@@ -105,6 +105,7 @@ def test_a_graded_course_regrades_to_the_same_marks(made_by, name, wheels, tmp_p
     assert regrade(tmp_path, name) == stored
 
 
+@pytest.mark.slow
 def test_a_format_1_course_is_graded_by_the_probes_in_its_own_wheel(tmp_path):
     """As if it had been released from a fork in which `mul` has one probe fewer."""
     stored = marks(unpack("755e265", tmp_path) / "graded" / "ps1")
@@ -134,6 +135,7 @@ def test_a_solved_workspace_is_still_solved(tmp_path):
     assert len(history.versions(workspace, MUL)) == 2
 
 
+@pytest.mark.slow
 def test_a_format_1_course_is_amended_and_its_student_follows(tmp_path):
     stored = marks(unpack("755e265", tmp_path) / "graded" / "ps1")
     student = Workspace(tmp_path / "student")

@@ -139,7 +139,7 @@ class Batch:
 
     def _withdraw(self) -> None:
         """Take back what earlier runs published for those who no longer have a submission."""
-        had_marks = [entry.student for entry in self.plan.before.values() if entry.handin]
+        had_marks = [entry.student for entry in self.plan.before.values() if entry.has_page]
         marked = {student.casefold() for student in self.publisher.with_pages}
         for student in had_marks or self.plan.gone:
             if student.casefold() not in marked:

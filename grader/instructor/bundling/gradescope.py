@@ -19,7 +19,7 @@ from ...running.sandbox import Sandbox, as_another_user, find_sandbox
 from ...source.work import Work
 from ..batch.conditions import Conditions
 from ..batch.submission_checker import SubmissionChecker
-from ..grading.records import Checked
+from ..grading.records import Checked, open_doubts
 from ..intake import one_handin, read_submission
 from .budget import Budget
 from .bundle import only_assignment
@@ -47,7 +47,8 @@ def run(bundle: Path, root: Path) -> None:
         shown = dict(
             _public_messages(report, submission.work, sealed, sandbox, budget.for_messages)
         )
-    review = [*submission.review, *report.review, *_short_of_memory(report)]
+    doubts = (submission.doubts[name] for _, name in open_doubts(report, submission.doubts))
+    review = dict.fromkeys([*submission.review, *doubts, *report.review, *_short_of_memory(report)])
     lines = [*(f"To review: {reason}" for reason in review), *submission.notes, *report.notes]
     if sealed.assignment.has_written_points:
         lines.append("Written answers are marked by staff, and are not in this score.")

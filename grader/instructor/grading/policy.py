@@ -13,7 +13,7 @@ from ..written.marking import Written
 from .adjustments import BONUS, EXTENSION, LATE, REVIEW, TOTAL, Adjustment
 from .classlist import Classlist, Seat
 from .marks import Marks
-from .records import Record
+from .records import Record, open_doubts
 from .sections import Sections
 
 Decisions = Mapping[str, Adjustment]
@@ -90,10 +90,8 @@ class Policy:
         for reason in (*record.review, *report.review, *seat.doubts, self.sections.doubt(seat)):
             if reason:
                 yield reason, report.about.get(reason)
-        for verdict in report.exercises:
-            for name in () if verdict.passed else (verdict.id, *verdict.blocked_by):
-                if name in record.doubts:
-                    yield record.doubts[name], name if name in self.sections.usual else verdict.id
+        for verdict, name in open_doubts(report, record.doubts):
+            yield record.doubts[name], name if name in self.sections.usual else verdict.id
 
     def _adjusted(self, verdict: Verdict, last: Decisions) -> Verdict:
         if verdict.id in self.waived:

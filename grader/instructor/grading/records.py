@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from hashlib import sha256
 from pathlib import Path
@@ -99,6 +100,14 @@ class Record:
             code = {name: (line, text) for name, (line, text) in checked["code"].items()}
             data["checked"] = Checked(report, code, checked["unconfined"])
             return Record(**{f.name: data[f.name] for f in fields(Record) if f.name in data})
+
+
+def open_doubts(report: Report, doubts: Mapping[str, str]) -> Iterator[tuple[Verdict, str]]:
+    """Each verdict that falls short, with the doubted exercise that may be why."""
+    for verdict in report.exercises:
+        for name in () if verdict.passed else (verdict.id, *verdict.blocked_by):
+            if name in doubts:
+                yield verdict, name
 
 
 def _checksum(data: dict[str, Any]) -> str:

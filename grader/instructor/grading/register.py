@@ -22,6 +22,7 @@ class Entry:
         ids: all that the roster has for this student.
         handin: the id of the raw record that counted; None if they handed in nothing.
         lms, address: where that came from, and the way back: see `Stamp`.
+        has_page: they have a mark, and so a feedback page.
         is_personal: their page shows something that is not their whole team's business.
     """
 
@@ -31,6 +32,7 @@ class Entry:
     handin: str | None = None
     lms: str = ""
     address: str = ""
+    has_page: bool = False
     is_personal: bool = False
 
     @staticmethod
@@ -38,8 +40,8 @@ class Entry:
         seat, own = marks.seat, _personal(marks)
         handin, lms = (seat.sender.id, seat.sender.lms) if seat.sender else (None, "")
         is_personal = any(own - _personal(mate) for mate in team)
-        ids = list(seat.person.ids)
-        return Entry(seat.student, ids, seat.team, handin, lms, seat.address, is_personal)
+        ids, has_page = list(seat.person.ids), marks.status != "missing"
+        return Entry(seat.student, ids, seat.team, handin, lms, seat.address, has_page, is_personal)
 
 
 def register_text(entries: Iterable[Entry]) -> str:

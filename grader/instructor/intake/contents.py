@@ -20,6 +20,6 @@ def top_level_names(text: str) -> set[str]:
 
 
 def exercises_in(text: str, syllabus: Syllabus) -> set[Exercise]:
-    """The exercises that Python text defines, or that a notebook's JSON has cells for."""
+    """The exercises that Python text defines, or has `%%exercise` cells for."""
     names = top_level_names(text) | set(re.findall(r"%%exercise +([\w.]+)", text))
     return {e for e in syllabus.exercises() if e.id in names or e.symbol.partition(".")[0] in names}

@@ -12,6 +12,7 @@ from ...course import Exercise, Syllabus
 from ...course.assignment import MANIFEST, SUBMISSION, Assignment
 from ...errors import GradkitError
 from ...files import decode
+from ...source.cells import read_notebook, source_of
 from ...source.work import PACKAGE
 from .contents import exercises_in
 from .copies import LONGEST_SOURCE
@@ -233,14 +234,19 @@ def _are_rivals(owners: dict[Node, str], syllabus: Syllabus) -> bool:
     """Whether loose files are several students' answers, rather than the parts of one's."""
     claimed: dict[Exercise, str] = {}
     for node, name in owners.items():
-        text = ""
-        with suppress(Unreadable):
-            text = decode(node.read())
-        held = exercises_in(text, syllabus)
-        # A notebook that is cut short could have held anything.
-        if node.kind is Kind.NOTEBOOK and not (held or text.rstrip().endswith("}")):
+        if (text := _code_in(node)) is None:
             return len(set(owners.values())) > 1
+        held = exercises_in(text, syllabus)
         person = original(name)[0] if name.endswith(")") else name
         if any(claimed.setdefault(exercise, person) != person for exercise in held):
             return True
     return False
+
+
+def _code_in(node: Node) -> str | None:
+    """None for a file that is cut short or damaged, which could have held anything."""
+    with suppress(Unreadable, GradkitError):
+        if node.kind is not Kind.NOTEBOOK:
+            return decode(node.read())
+        return "\n".join(map(source_of, read_notebook(node.read(), node.name)["cells"]))
+    return None

@@ -224,9 +224,7 @@ def _meaning(code: str) -> str:
 
 
 def _lines_after_stubs(code: str) -> int:
-    return len(
-        re.findall(r"(?m)^( +)raise NotImplementedError.*\n(?:\s*(?:#.*)?\n){0,9}\1\w", code)
-    )
+    return len(re.findall(r"(?m)^( +)raise NotImplementedError.*\n(?: *(?:#.*)?\n)*+\1\w", code))
 
 
 def _stub(slot: Slot) -> str:

@@ -21,7 +21,7 @@ def is_link(node: Node) -> bool:
     """Whether this is an LMS's text or URL entry that points to work elsewhere."""
     if own_name(node.name) in ("link.html", "text.html", "onlinetext.html"):
         with suppress(Unreadable):
-            return bool(re.search(rb'(?i)(href|url)="?http|>[^<]{0,999}https?://', node.read()))
+            return bool(re.search(rb'(?i)(href|url)="?http|>[^<>]{0,999}https?://', node.read()))
     return node.suffix in (".url", ".webloc")
 
 

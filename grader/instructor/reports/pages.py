@@ -42,9 +42,10 @@ def feedback_page(marks: Marks, stored: Path, marking: Path | None) -> str:
         return to_html(text, lambda name: embedded(own.get(name)))
 
     def comment(text: str) -> Markup:
-        if marking is None:
-            return to_html(text)
-        return to_html(text, lambda name: embedded(pictures.in_folder(marking, name)))
+        def locate(name: str) -> str | None:
+            return embedded(pictures.in_folder(marking, name)) if marking else None
+
+        return to_html(text, locate, "comment")
 
     titles = {unit.id: unit.title for unit in marks.assignment.syllabus.units()}
     units = [(unit, list(own)) for unit, own in groupby(marks.exercises, lambda v: v.unit)]
@@ -111,7 +112,7 @@ def _environment() -> Environment:
     )
     environment.filters |= {
         "points": points,
-        "question": lru_cache(lambda text: to_html(text, lines=False)),
+        "question": lru_cache(lambda text: to_html(text, voice="lesson")),
         "percent": lambda share: f"{100 * share:.0f}%",
         "feedback_link": lambda student: f"feedback/{quote(file_stem(student))}.html",
         "prose": _prose,

@@ -7,7 +7,7 @@ import base64
 import html
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, Literal
 from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
@@ -20,6 +20,7 @@ from ..intake.kinds import picture_type
 
 # From what a picture is called in the text to the `src` that shows it, if there is one.
 Locate = Callable[[str], str | None]
+Voice = Literal["lesson", "reply", "comment"]
 
 _LONGEST_FORMULA = 2000
 _TAGS = {
@@ -33,9 +34,8 @@ _ATTRIBUTES = {
 }
 
 
-def to_html(text: str, locate: Locate = lambda name: None, lines: bool = True) -> Markup:
-    """With `lines`, a line break in the text is one on the page."""
-    return Markup(_parser(lines).render(text, {"locate": locate}))
+def to_html(text: str, locate: Locate = lambda name: None, voice: Voice = "reply") -> Markup:
+    return Markup(_parser(voice).render(text, {"locate": locate}))
 
 
 def embedded(content: bytes | None) -> str | None:
@@ -45,8 +45,10 @@ def embedded(content: bytes | None) -> str | None:
 
 
 @cache
-def _parser(lines: bool) -> MarkdownIt:
-    parser = MarkdownIt("js-default", {"breaks": lines})
+def _parser(voice: Voice) -> MarkdownIt:
+    """A marker sees no preview, so in a comment `g*a*b` keeps its stars."""
+    parser = MarkdownIt("js-default", {"breaks": voice != "lesson"})
+    parser.disable(["emphasis", "escape"] if voice == "comment" else [])
     parser.use(dollarmath_plugin, allow_labels=False, allow_digits=False, double_inline=True)
     parser.add_render_rule("image", _picture)
     for rule in ("math_inline", "math_inline_double", "math_block"):

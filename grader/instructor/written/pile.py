@@ -46,8 +46,7 @@ class Pile:
         id = next((id for id in ids if id in self._listed or id in self._new), ids[0])
         self._shares.setdefault(id, shares)
         if id not in self._listed:
-            prompt = f"{self.question.id}: {self.question.prompt}"
-            self._new.setdefault(id, row | {"id": id, "question": prompt})
+            self._new.setdefault(id, row | {"id": id})
         return id
 
     def unclaimed(self) -> list[Given]:
@@ -78,10 +77,13 @@ class Pile:
         return rows
 
     def _write(self, sheet: Sheet, rows: list[Cells]) -> None:
-        rows = [r | {"out of": f"{self.points:g}"} if is_untouched(r) else r for r in rows]
+        asked = f"{self.question.id}: {self.question.prompt}"
+        terms = {"out of": f"{self.points:g}", "question": asked}
+        # A row with a mark keeps the points that it was marked out of.
+        rows = [row | terms if is_untouched(row) else row for row in rows]
         if sheet.rows and not rows:
             sheet.path.unlink()
-        elif rows != sheet.rows:
+        elif _essence(rows) != _essence(sheet.rows):
             sheet.write(rows)
 
     def _homes(self, id: str) -> list[Path]:
@@ -107,3 +109,8 @@ class Pile:
                     f"{given.where}. Mend that row's score and its out_of."
                 )
         return None
+
+
+def _essence(rows: list[Cells]) -> list[tuple[str, ...]]:
+    """A sheet may be open somewhere, so it is written only when this changes."""
+    return [(row["id"], row["out of"], label(row["question"])[:200]) for row in rows]
