@@ -31,6 +31,8 @@ def opened(
     name = name or str(source)
     try:
         data = json.loads(decode(source if isinstance(source, bytes) else source.read_bytes()))
+        if not isinstance(data, dict):
+            raise ValueError("it is no JSON object")
         check_format(data.get("format", 1 if unnumbered else None), newest, name)
         yield data
     except _SIGNS_OF_DAMAGE as error:

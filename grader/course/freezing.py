@@ -23,6 +23,8 @@ from .syllabus import Syllabus
 
 API = "grader.course"
 NOTEBOOKS = "notebooks"
+# The folder beside the notebooks that holds the lessons' images.
+FIGURES = "figures"
 
 # The modules of `grader.course` that make probes. The rest of it runs and judges them.
 SETS = ("labelled", "layers", "optimizers", "sampling")

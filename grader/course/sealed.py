@@ -68,9 +68,9 @@ class Sealed:
                 f"{course} has no assignment called '{name}'. "
                 + (f"It has: {known}." if known else "Make one with `gradkit release`.")
             )
-        if verify:
-            _verify(folder, name)
         manifest = Manifest.read(folder / MANIFEST, _ADVICE)
+        if verify and (manifest.format > 1 or (folder / _CHECKSUMS).exists()):
+            _verify(folder, name)
         with stored.opened(folder / "provided.json", FORMAT) as data:
             provided = dict(data["definitions"])
         with stored.opened(folder / "given.json", FORMAT) as data:
@@ -109,16 +109,14 @@ class Sealed:
 
 
 def _verify(folder: Path, assignment: str) -> None:
-    """A release by gradkit 0.1 has no checksums."""
-    if not (folder / _CHECKSUMS).exists():
-        return
-    with stored.opened(folder / _CHECKSUMS, FORMAT) as data:
+    advice = f"Restore it from a backup, or run `gradkit release {assignment} --amend`."
+    with stored.opened(folder / _CHECKSUMS, FORMAT, advice) as data:
         sums = {name: str(checksum) for name, checksum in data["sha256"].items()}
     for path in (folder / name for name in sums):
         if not path.is_file() or _checksum(path.name, path.read_bytes()) != sums[path.name]:
             raise stored.DamagedFile(
                 f"{path} is missing or damaged: it is not as it was released, by {_CHECKSUMS}. "
-                f"Restore both from a backup, or run `gradkit release {assignment} --amend`."
+                + advice
             )
 
 

@@ -204,3 +204,31 @@ def test_points_differ_by_section(regrade):
 def test_bad_section_points_are_refused(option, cause, regrade):
     with pytest.raises(GradkitError, match=cause):
         regrade("--section-points", option, roster=SECTIONS)
+
+
+def test_a_decision_does_not_pass_silently_to_a_later_submission(regrade, tmp_path):
+    rows = HEADER + "007,review,,a leftover\nbo,mul,0.75,fair\nann,div,0,copied"
+    assert {row["status"] for row in regrade(adjustments=rows).rows.values()} == {"graded"}
+    later = {"007.zip": b"PK", **under("bo", done()), **under("ann", done(mul="return g, g"))}
+    for _ in range(2):
+        batch = regrade(path=write(tmp_path / "later", later))
+        assert [batch.mark(s)[1] for s in ("007", "bo", "ann")] == ["review", "review", "graded"]
+    assert "corrupt" in batch.rows["007"]["reason"] and "earlier" in batch.rows["bo"]["reason"]
+    reworded = rows.replace("leftover", "lost cause").replace("fair", "still fair")
+    batch = regrade(path=tmp_path / "later", adjustments=reworded)
+    assert (batch.mark("007"), batch.mark("bo")) == ((0, "graded"), (5.75, "graded"))
+
+
+def test_a_rosters_times_must_be_as_new_as_the_work(tmp_path):
+    roster = "student,submitted_at,due_date\nann,27/10/2026 15:00,27/10/2026\nbo,,"
+    write(tmp_path, under("in/ann", WORK["bo"][0]) | under("in/bo", done()) | {"r.csv": roster})
+    options = (*DUE, "--late-penalty", 10, "--roster", tmp_path / "r.csv")
+    batch = grade(tmp_path / "in", tmp_path / "out", *options)
+    assert (batch.mark("ann"), batch.mark("bo")[1]) == ((5.5, "graded"), "review")
+    write(tmp_path, under("in/ann", done()))
+    assert "time for it has not" in grade(tmp_path / "in", batch.out).rows["ann"]["reason"]
+
+
+def test_a_waiver_is_undone_by_an_empty_one(regrade):
+    assert regrade("--waive", "mul").mark("ann")[0] == 5
+    assert regrade("--waive", "").mark("ann")[0] == regrade().mark("ann")[0] == 6

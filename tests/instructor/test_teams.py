@@ -12,7 +12,7 @@ from grader.instructor.grading.classlist import Classlist
 from grader.instructor.intake import discover
 from grader.student.submitting import submit
 from grader.student.workspace import Workspace
-from tests.support.answers import STOCK
+from tests.support.answers import STOCK, skeleton
 from tests.support.classroom import done, grade, team, write, zipped
 
 ROSTER = 'student,name,login\n11,"Lee, Ann",ann\n12,"Wu, Bo",bo\n13,"Ng, Cy",cy\n'
@@ -107,6 +107,21 @@ CASES = {
         {"x.zip": by("ann", "b0")},
         {"roster": ROSTER},
         "12= 13= ann=ann? b0=ann?",
+    ),
+    "a mistyped id of one's own": (
+        {"x.zip": by("anne")},
+        {"roster": ROSTER},
+        "11=? 12= 13= anne=anne?",
+    ),
+    "a partner whom a later upload leaves out": (
+        {"leeann_11_8_a.zip": by("ann", "bo"), "leeann_11_9_a.zip": by("ann")},
+        {"roster": ROSTER},
+        "11=11? 12=? 13=",
+    ),
+    "namesakes on Brightspace": (
+        {"7-5 - Ann Lee - Jan 24, 2027 926 AM/a.zip": by()},
+        {"roster": "student,name\n1,Ann Lee\n2,Ann Lee"},
+        "1=? 2=? 7=7?",
     ),
     "a partner from another group": (
         {"x.zip": by("ann", "cy")},
@@ -218,8 +233,37 @@ def test_a_team_stands_when_a_latecomer_is_graded_alone(tmp_path):
     ]
 
 
-def test_submit_names_a_team_up_to_the_releases_size(tmp_path):
+def test_submit_names_each_member_once(tmp_path):
     workspace, _ = Workspace.create(tmp_path)
     packed = submit(workspace, ["ann", "bo", "ANN"])
     with zipfile.ZipFile(packed.path) as archive:
         assert json.loads(archive.read("submission.json"))["students"] == ["ann", "bo"]
+
+
+def test_a_partner_does_not_lose_a_mark_in_silence(tmp_path):
+    write(tmp_path, {"in/leeann_11_8_a.zip": by("ann", "bo"), "roster": ROSTER})
+    grade(tmp_path / "in", tmp_path / "out", "--roster", tmp_path / "roster")
+    for _ in range(2):
+        batch = grade(write(tmp_path / "late", {"leeann_11_9_a.zip": by("ann")}), tmp_path / "out")
+        assert "had a mark for the submission '11'" in batch.rows["12"]["reason"]
+    assert batch.mark("13")[1] == "missing"
+
+
+def test_neither_a_late_copy_nor_a_late_message_makes_a_team_late(tmp_path):
+    work, name = zipped(done() | team("ann", "bo")), "PS_%s_attempt_2027-01-%s-10-00-00%s"
+    files = {name % ("ann", 23, "_a.zip"): work, name % ("bo", 26, "_a.zip"): work}
+    files |= {name % ("ann", 27, ".txt"): "Name: Ann Lee (ann)\nComments: Thanks!"}
+    late = ("--due", "2027-01-24", "--late-penalty", 10)
+    batch = grade(write(tmp_path / "in", files), tmp_path / "out", *late)
+    assert batch.mark("ann") == batch.mark("bo") == (6, "graded")
+    (tmp_path / "in" / (name % ("ann", 23, "_a.zip"))).unlink()
+    (tmp_path / "in" / (name % ("ann", 27, ".txt"))).unlink()
+    assert grade(tmp_path / "in", batch.out).mark("ann") == (4.8, "graded")
+
+
+def test_an_empty_workspace_does_not_quietly_replace_a_teams_mark(tmp_path):
+    files = {
+        "ann.zip": zipped(done() | team("ann", "bo")),
+        "bo.zip": zipped(skeleton() | team("bo")),
+    }
+    assert grade(write(tmp_path / "in", files), tmp_path / "out").mark("bo") == (0, "review")

@@ -239,6 +239,27 @@ def test_a_reply_in_the_questions_own_cell_is_read(form, without):
     )
 
 
+def test_prose_elsewhere_in_the_notebook_stands_for_an_empty_reply():
+    cells = copy.deepcopy(LESSON["cells"])
+    at = next(i for i, cell in enumerate(cells) if cell["id"] == FIRST.cell)
+    cells.insert(at + 1, {"cell_type": "markdown", "source": "This answers the first question."})
+    assert SECOND.reply_in([{"cells": cells}]) == ""
+    cells.append({"cell_type": "markdown", "source": "And this, at the end, the second."})
+    assert SECOND.reply_in([{"cells": cells}]).endswith(
+        "notebook.)\n\nAnd this, at the end, the second."
+    )
+    assert FIRST.reply_in([{"cells": cells}]) == "This answers the first question."
+
+
+def test_a_mark_given_by_name_does_not_pass_to_a_new_reply(graded, capsys):
+    sheet = "student,score,comment\nbo,2,![](absent.png)"
+    write(graded, {f"marking/ps1/{FIRST.id}-by-hand.csv": sheet})
+    assert grade(graded)["bo"]["status"] == "graded"
+    assert "A comment shows absent.png" in capsys.readouterr().out
+    hand_in(graded, "bo", question_bias_gradient="Something new.")
+    assert "the reply has changed since" in grade(graded)["bo"]["reason"]
+
+
 def test_a_review_row_for_a_reply_that_waits_is_explained(graded, capsys):
     path = write(graded, {"a.csv": "student,exercise,score\nann,review,"}) / "a.csv"
     assert grade(graded, adjustments=str(path))["ann"]["status"] == "review"

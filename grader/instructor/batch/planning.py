@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from urllib.parse import unquote
@@ -62,22 +62,24 @@ def make_plan(
     senders = stored | {handin.student: handin.sender for handin in handins.values()}
     files = (Path(path) if path else None for path in (settings.roster, settings.groups))
     classlist = Classlist([senders[id] for id in sorted(senders)], assignment, *files)
+    before: dict[str, Entry] = {}
+    with suppress(DamagedFile):  # It is written again.
+        before = read_register(store.people)
     policy, warnings = _policy(assignment, questions, settings, classlist)
-    plan = Plan(policy, _chosen(only, list(handins.values()), classlist), gone=gone)
+    policy = replace(policy, memories={student: e.memory for student, e in before.items()})
+    plan = Plan(policy, _chosen(only, list(handins.values()), classlist), gone=gone, before=before)
     plan.kept = sorted(stored.keys() - {handin.student for handin in plan.handins})
     for path in sorted(damaged - {store.raw(handin.student) for handin in plan.handins}):
         raise GradkitError(
             f"{path} is damaged, and {unquote(path.stem)}'s submission is not among those to "
             "grade. Add it, which mends the file, or delete the file to drop that mark."
         )
-    with suppress(DamagedFile):  # It is written again.
-        plan.before = read_register(store.people)
     own = {getattr(settings, name) for name in FILES}
     plan.unread = [
         path for path in unread(paths, found, assignment, store.folder) if path not in own
     ]
     plan.warnings = [*classlist.warnings, *warnings, *_lost(plan, store)]
-    _doubt_the_missing(classlist, plan.unread)
+    _doubt_the_missing(plan)
     return plan
 
 
@@ -119,9 +121,15 @@ def _lost(plan: Plan, store: Store) -> list[str]:
     ]
 
 
-def _doubt_the_missing(classlist: Classlist, unread: Sequence[str]) -> None:
-    names = [Path(path).name for path in unread]
-    for seat in classlist.missing:
+def _doubt_the_missing(plan: Plan) -> None:
+    """A mark goes without a word only when its submission is taken away."""
+    names = [Path(path).name for path in plan.unread]
+    earlier = {id: entry for entry in plan.before.values() for id in entry.ids}
+    for seat in plan.policy.classlist.missing:
+        entry = earlier.get(seat.student)
+        if entry and (former := entry.handin or entry.former) and former not in plan.gone:
+            seat.former = former
+            seat.doubts.append(f"They had a mark for the submission '{former}', and now have none.")
         ids = [id for id in (*seat.person.ids, seat.person.name) if len(id) > 3 or id.isalpha()]
         if own := [name for name in names if any(mentions(name, id) for id in ids)]:
             seat.doubts.append(f"{own[0]} may be theirs, and could not be read as a submission.")
@@ -149,7 +157,11 @@ def _policy(
     sections = Sections(settings.section_points or (), assignment, points, classlist.seats.values())
     path = settings.adjustments
     adjustments, warnings = read_adjustments(Path(path), classlist, sections) if path else ({}, [])
-    waived = [name for target in settings.waive or () for name in _waived(target, assignment)]
+    waived = [
+        name
+        for target in filter(None, settings.waive or ())
+        for name in _waived(target, assignment)
+    ]
     due, rate = _due(settings.due or assignment.due), settings.late_penalty or 0
     if rate and due is None:
         warnings.append("There is no due time, so only what the LMS marks late is. Give --due.")

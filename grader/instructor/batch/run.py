@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 from ...errors import GradkitError
@@ -106,7 +107,8 @@ class Batch:
             for id in team[0].handins
         }
         known = {id: record for id, record in records.items() if record}
-        doubts = _differences(list(known.values()))
+        if not (doubts := _differences(list(known.values()))):
+            known = _as_early_as_the_first(known, team)
         seated = [(s, known[s.sender.id]) for s in team if s.sender and s.sender.id in known]
         self._publish([self._marks(seat, record, *doubts) for seat, record in seated])
 
@@ -143,6 +145,8 @@ class Batch:
         marked = {student.casefold() for student in self.publisher.with_pages}
         for student in had_marks or self.plan.gone:
             if student.casefold() not in marked:
+                if student not in self.plan.gone:
+                    self.warn(f"No submission counts for {student} now, so their page was removed.")
                 self.store.unpublish(student)
                 if self.sync:
                     self.sync.withdraw(student)
@@ -198,3 +202,14 @@ def _differences(records: Sequence[Record]) -> list[str]:
         f"{names} handed in different work for one team, and each is marked on their own. "
         "To mark the team on one, remove the others."
     ]
+
+
+def _as_early_as_the_first(records: Mapping[str, Record], team: list[Seat]) -> dict[str, Record]:
+    """A member's late copy of work that was already handed in makes nobody late."""
+    first = min((seat.time for seat in team if seat.time), key=datetime.timestamp, default=None)
+    for seat in team:
+        seat.time = first
+    times = [record.time for record in records.values() if record.time]
+    time = min(times, key=lambda text: datetime.fromisoformat(text).timestamp(), default=None)
+    late = all(record.late for record in records.values())
+    return {id: replace(record, time=time, late=late) for id, record in records.items()}

@@ -10,6 +10,7 @@ from ... import stored
 from ...errors import GradkitError
 
 FORMAT = 1
+_UNSET: tuple[object, ...] = (None, 0, "", [], [""])
 FILES = ("roster", "adjustments", "groups")
 
 
@@ -49,7 +50,9 @@ class Settings:
 
     def after(self, earlier: Settings) -> tuple[Settings, list[str]]:
         """These, with what only the earlier run gave; and those options as they were typed."""
-        kept = {k: v for k, v in vars(earlier).items() if v and getattr(self, k) is None}
+        kept = {
+            k: v for k, v in vars(earlier).items() if v not in _UNSET and getattr(self, k) is None
+        }
         kept.pop("assignment", None)
         typed = [
             f"--{name.replace('_', '-')} {','.join(value) if isinstance(value, list) else value}"

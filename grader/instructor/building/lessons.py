@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote, urlsplit
 
 from ...course import Exercise, Syllabus, Unit
+from ...course.freezing import FIGURES
 from ...course.model import unit_id
 from ...course.outline import guess, match_unit
 from ...errors import GradkitError, require
@@ -16,7 +17,6 @@ from ...files import line_of, read_text
 from .skeleton import definition
 
 LESSON = "lesson.md"
-FIGURES = "figures"
 
 _MAGICS = ("setup", "exercise", "demo")
 _PASSAGE = re.compile(r"(?s)\{\{(earlier|later) (\S+?)\}\}(.*?)(?:\{\{else\}\}(.*?))?\{\{end\}\}")

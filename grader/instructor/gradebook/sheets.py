@@ -14,7 +14,7 @@ from ..grading.store import update
 from ..lms.tables import label
 from ..reports.pages import reading_page
 from ..written.marking import Marking, Written
-from ..written.pictures import in_folder
+from ..written.pictures import in_folder, references
 from ..written.questions import Question
 from ..written.sheets import Mark, row_id
 
@@ -54,6 +54,7 @@ class SheetSync:
     def __init__(self, marking: Marking, split: Split, pictures: Path) -> None:
         self.marking, self.split, self.pictures = marking, split, pictures
         self._shown: dict[str, Mapping[str, str]] = {}
+        self._not_found: set[str] = set()
         self._waiting: set[tuple[str, str]] = set()
 
     def read(
@@ -86,6 +87,12 @@ class SheetSync:
             if answer.question.id in marks.unmarked:
                 self._waiting.add((answer.question.id, id))
 
+    def look_for_pictures(self, marks: Marks) -> None:
+        comments = (*marks.comments.values(), *(answer.comment for answer in marks.written))
+        for name in (name for comment in comments for name in references(comment)):
+            if not (name.startswith("data:") or in_folder(self.marking.folder, name)):
+                self._not_found.add(name)
+
     def finish(self) -> Iterator[str]:
         """Save the sheets and a page of each one's replies, and say what needs attention."""
         folder = self.marking.folder
@@ -101,6 +108,8 @@ class SheetSync:
                     page.unlink(missing_ok=True)
             for given in pile.unclaimed():
                 yield f"{given.where} has no id, and no student is called '{given.key}'. Mend it."
+        for name in sorted(self._not_found):
+            yield f"A comment shows {name[:100]}, which is no picture of up to 5 MB in {folder}."
         for path in self.marking.unread:
             yield f"{path} was not read. A sheet is a CSV for one question, and named after it."
         if self._waiting:

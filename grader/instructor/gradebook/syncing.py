@@ -70,6 +70,7 @@ class CourseSync:
         if marks.status == "missing":
             return
         self._sheets.offer(marks)
+        self._sheets.look_for_pictures(marks)
         if self.has_gradebook:
             entry = make_entry(marks, self._typed_for(marks.student))
             self._copies.write(marks, sum(entry.deductions.values()))

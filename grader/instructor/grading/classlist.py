@@ -32,6 +32,8 @@ class Seat:
         team: its name, if they are in one. `mates` are all of its seats, this one too.
         details: their cells of the roster, by heading.
         time, due: when they handed in and until when they had, where the roster says.
+        is_named_elsewhere: they have a hand-in of their own, and another names them too.
+        former: the hand-in that counted for them in an earlier run, if none does now.
     """
 
     person: Person
@@ -43,6 +45,8 @@ class Seat:
     details: dict[str, str] = field(default_factory=dict)
     time: datetime | None = None
     due: datetime | None = None
+    is_named_elsewhere: bool = False
+    former: str | None = None
     notes: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
 
@@ -88,6 +92,10 @@ class Classlist:
     @property
     def missing(self) -> list[Seat]:
         return [seat for seat in self.seats.values() if seat.sender is None]
+
+    @property
+    def has_times(self) -> bool:
+        return bool(self._times)
 
     def teams(self) -> Iterator[list[Seat]]:
         """The seats that have a hand-in, by team. Whoever works alone is a team of one."""
@@ -164,6 +172,7 @@ class Classlist:
         self._taken.add(id.casefold())
         seat = self.seats[id] = Seat(Person(tuple(dict.fromkeys((id, *person.ids))), person.name))
         seat.notes, seat.doubts = [*found.notes.get(person, ())], [*found.doubts.get(person, ())]
+        seat.is_named_elsewhere = person in found.notes
         if self._table and person.row:
             seat.details = _details(self._table, person)
             seat.time, seat.due = self._times.get(person.row), self._dues.get(person.row)

@@ -12,6 +12,7 @@ from ...judging.results import Report, Verdict
 from ..written.marking import Written, unmarked
 from .adjustments import BONUS, EXTENSION, LATE, TOTAL, Adjustment
 from .classlist import Seat
+from .memory import Remembered
 from .records import Record
 
 
@@ -27,6 +28,7 @@ class Marks:
         time: when it was handed in, if anything records that.
         rate: the share of the score that each day of lateness costs.
         comments: what staff wrote about an exercise in formgrader.
+        memory: what the decisions were about, for the next run.
     """
 
     seat: Seat
@@ -44,6 +46,7 @@ class Marks:
     rate: float
     written: Sequence[Written] = ()
     comments: Mapping[str, str] = field(default_factory=dict)
+    memory: Remembered = field(default_factory=dict)
 
     @property
     def student(self) -> str:

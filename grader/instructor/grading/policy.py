@@ -13,10 +13,13 @@ from ..written.marking import Written
 from .adjustments import BONUS, EXTENSION, LATE, REVIEW, TOTAL, Adjustment
 from .classlist import Classlist, Seat
 from .marks import Marks
+from .memory import Memory, Remembered, code_of
 from .records import Record, open_doubts
 from .sections import Sections
 
 Decisions = Mapping[str, Adjustment]
+
+_NOT_SEEN = "The `review` row is older than that. To settle it too, reword the row's reason."
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Policy:
     waived: Sequence[str] = ()
     late_penalty: float = 0
     due: datetime | None = None
+    memories: Mapping[str, Remembered] = field(default_factory=dict)
 
     def apply(self, seat: Seat, record: Record, by_hand: ByHand, *doubts: str) -> Marks:
         """`doubts` are further reasons for review."""
@@ -59,9 +63,14 @@ class Policy:
         notes = [*record.notes, *report.notes, *late_notes, *seat.notes]
         if report.max_score and not (report.score or record.absent or notes):
             notes.append("No exercise earned any points.")
-        reasons = [*self._reasons(seat, record), *((reason, None) for reason in doubts)]
-        review = [text for text, about in reasons if not _is_settled(about, last, self.waived)]
+        memory = Memory(self.memories.get(seat.student, {}))
+        further = (*doubts, *self._doubts_about_time(seat, record, last, memory))
+        reasons = [*self._reasons(seat, record), *((reason, None) for reason in further)]
+        unsettled = self._unsettled(reasons, last, memory)
+        review = [*unsettled, *([_NOT_SEEN] if unsettled and REVIEW in last else [])]
         review += [] if TOTAL in last else by_hand.clashes
+        from_file = {row.exercise: row for row in self.adjustments.get(seat.student, [])}
+        review += memory.outdated(record, from_file.values(), by_hand.written)
         if not is_current:
             review.append(
                 "It was graded when the exercises or their points were different. Grade it again."
@@ -76,12 +85,13 @@ class Policy:
             waived=self.waived,
             notes=list(dict.fromkeys(notes)),
             doubts=list(dict.fromkeys(review)),
-            settled=list(dict.fromkeys(text for text, _ in reasons if text not in review)),
+            settled=list(dict.fromkeys(text for text, _ in reasons if text not in unsettled)),
             time=time,
             days_late=days,
             rate=self.late_penalty / 100,
             written=[replace(w, max_score=prices[w.question.id]) for w in by_hand.written],
             comments=by_hand.comments,
+            memory=memory.kept,
         )
 
     def _reasons(self, seat: Seat, record: Record) -> Iterator[tuple[str, str | None]]:
@@ -90,8 +100,32 @@ class Policy:
         for reason in (*record.review, *report.review, *seat.doubts, self.sections.doubt(seat)):
             if reason:
                 yield reason, report.about.get(reason)
+        if seat.is_named_elsewhere and report.max_score and not report.score:
+            yield "Their own work earns nothing, and another submission names them too.", None
         for verdict, name in open_doubts(report, record.doubts):
             yield record.doubts[name], name if name in self.sections.usual else verdict.id
+
+    def _unsettled(
+        self, reasons: Sequence[tuple[str, str | None]], last: Decisions, memory: Memory
+    ) -> list[str]:
+        """A `review` row settles what was there to see when it was written."""
+        texts = [text for text, about in reasons if about not in last and about not in self.waived]
+        if REVIEW in last:
+            texts = memory.unseen(last[REVIEW].reason, texts)
+        return [] if TOTAL in last else texts
+
+    def _doubts_about_time(
+        self, seat: Seat, record: Record, last: Decisions, memory: Memory
+    ) -> Iterator[str]:
+        """A roster that gives the times must be as new as the work."""
+        is_dated = record.absent or record.time or record.late or LATE in last
+        if is_dated or not (self.late_penalty and self.classlist.has_times):
+            return
+        advice = "Download the roster again, or give a `late` row."
+        if seat.time is None:
+            yield f"The roster has no time for this submission. {advice}"
+        elif memory.unseen(seat.time, [code_of(record)]):
+            yield f"The work has changed, and the roster's time for it has not. {advice}"
 
     def _adjusted(self, verdict: Verdict, last: Decisions) -> Verdict:
         if verdict.id in self.waived:
@@ -132,8 +166,3 @@ def _worth(verdict: Verdict, points: float) -> Verdict:
         return verdict
     score = round(verdict.score * points / verdict.max_score, 6)
     return replace(verdict, score=score, max_score=points)
-
-
-def _is_settled(exercise: str | None, last: Decisions, waived: Sequence[str]) -> bool:
-    """`exercise` is the one that a reason for review is about, if it is about one."""
-    return REVIEW in last or TOTAL in last or exercise in last or exercise in waived

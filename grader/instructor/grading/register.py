@@ -10,6 +10,7 @@ from pathlib import Path
 from ... import stored
 from .adjustments import REVIEW
 from .marks import Marks
+from .memory import Remembered
 
 FORMAT = 1
 
@@ -24,6 +25,8 @@ class Entry:
         lms, address: where that came from, and the way back: see `Stamp`.
         has_page: they have a mark, and so a feedback page.
         is_personal: their page shows something that is not their whole team's business.
+        former: the hand-in that once counted for them, if none does now.
+        memory: see `Memory`.
     """
 
     student: str
@@ -34,14 +37,24 @@ class Entry:
     address: str = ""
     has_page: bool = False
     is_personal: bool = False
+    former: str | None = None
+    memory: Remembered = field(default_factory=dict)
 
     @staticmethod
     def of(marks: Marks, team: Iterable[Marks]) -> Entry:
         seat, own = marks.seat, _personal(marks)
-        handin, lms = (seat.sender.id, seat.sender.lms) if seat.sender else (None, "")
-        is_personal = any(own - _personal(mate) for mate in team)
-        ids, has_page = list(seat.person.ids), marks.status != "missing"
-        return Entry(seat.student, ids, seat.team, handin, lms, seat.address, has_page, is_personal)
+        return Entry(
+            student=seat.student,
+            ids=list(seat.person.ids),
+            team=seat.team,
+            handin=seat.sender.id if seat.sender else None,
+            lms=seat.sender.lms if seat.sender else "",
+            address=seat.address,
+            has_page=marks.status != "missing",
+            is_personal=any(own - _personal(mate) for mate in team),
+            former=seat.former,
+            memory=marks.memory,
+        )
 
 
 def register_text(entries: Iterable[Entry]) -> str:

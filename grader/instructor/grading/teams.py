@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 
 from ..lms import CANVAS, MOODLE
 from ..lms.groups import Groups
@@ -63,6 +64,7 @@ class Attribution:
         for authors in self.handins:
             self._leave_out_those_with_other_work(authors)
         self._compare()
+        self._look_for_the_missing()
 
     def _identify(self, sender: Sender) -> Authors:
         person, misfit = self.directory.identify(sender)
@@ -131,7 +133,8 @@ class Attribution:
                 reason = f"The submission of {_title(authors)} says that it is {other}'s."
                 self._doubt([*authors.members, other], f"{reason} See whose it is.")
             elif self.has_roster and other.row is None and other != person:
-                reason = f"It names '{other.ids[0]}', who is not on the roster. See who is meant."
+                reason = f"It names '{other.ids[0]}', who is not on the roster. See who is meant, "
+                reason += "and list the team in --groups."
                 self._doubt(authors.members, reason)
         if not group and team_size and len(authors.members) > team_size:
             reason = f"It is for {len(authors.members)} students, and the limit is {team_size}."
@@ -186,6 +189,26 @@ class Attribution:
                 if member not in self.own and set(rival.members) != set(authors.members):
                     reason = f"{member} is named by both {_title(rival)} and {_title(authors)}."
                     self._doubt([*rival.members, *authors.members], f"{reason} See which is true.")
+
+    def _look_for_the_missing(self) -> None:
+        """Whoever seems to have handed in nothing, and may be behind an id that nobody has."""
+        members = {member for authors in self.handins for member in authors.members}
+        missing = {p for p in self.directory.people if p.row and p not in members}
+        ids = {id.casefold(): person for person in missing for id in person.ids}
+        for authors in self.handins:
+            claims, title = authors.sender.claims, _title(authors)
+            for stranger in (member for member in authors.members if member.row is None):
+                alike = missing.intersection(self.directory.namesakes(stranger.name))
+                if stranger.ids[0] in claims:
+                    close = get_close_matches(stranger.ids[0].casefold(), sorted(ids), n=2)
+                    alike |= {ids[id] for id in close}
+                for person in sorted(alike, key=str):
+                    reason = f"{stranger} is not on the roster, and may be {person}."
+                    self._doubt([stranger, person], f"{reason} See whose the submission is.")
+            for person in filter(None, map(self.directory.find, authors.sender.dropped)):
+                if person not in members:
+                    reason = f"An earlier upload of {title} names {person}, and the last does not."
+                    self._doubt([*authors.members, person], reason)
 
     def _doubt(self, people: Sequence[Person], reason: str) -> None:
         for person in people:

@@ -20,6 +20,7 @@ from ...source.skeleton import Slot
 
 _DEFINITION = re.compile(r"[ \t]*(def|class)[ \t]+(\w+)")
 _FENCE = re.compile(r"(?m)^[ \t]*(?:```|~~~).*$")
+_LONE_RULE = re.compile(r"def backward\((?!self)")
 _MOST_TRIES = 20
 
 
@@ -55,12 +56,15 @@ class Search:
     exercises: Sequence[Exercise]
     notes: list[str] = field(default_factory=list)
     doubts: dict[str, str] = field(default_factory=dict)
+    _lone_rule: Place | None = None
 
     def run(self, places: Iterable[Place]) -> None:
         found: dict[Exercise, list[tuple[Place, str]]] = defaultdict(list)
         cells: dict[str | None, Place] = {}
         for place in places:
             cells[place.cell] = place
+            if _LONE_RULE.search(place.text) and "from_op" not in place.text:
+                self._lone_rule = place
             for exercise, code, is_sure in _definitions(place, self.exercises):
                 found[exercise].append((place if is_sure else replace(place, counts=False), code))
         counted: dict[tuple[str, ...], dict[Exercise, str]] = defaultdict(dict)
@@ -97,6 +101,9 @@ class Search:
             self.doubts[name] = f"{name}: {where} may hold its answer, which was not counted."
         elif cell and cell.text.strip() and own_definition(cell.text, exercise) is None:
             self.doubts[name] = f"{name}: {cell.name} has code for it, but no definition of {name}."
+        elif self._lone_rule and exercise.kind == "backward":
+            where = self._lone_rule.name
+            self.doubts[name] = f"An op has no rule, and {where} has a `backward` without its op."
         return None
 
     def _compare(self, exercise: Exercise, found: list[tuple[Place, str]]) -> None:

@@ -52,11 +52,13 @@ class Handin:
     @cached_property
     def sender(self) -> Sender:
         latest_first = [upload for upload in reversed(self.uploads) if not upload.escapes]
-        claims = next(filter(None, (claimed_students(u.node) for u in latest_first)), ())
+        named = list(filter(None, (claimed_students(upload.node) for upload in latest_first)))
+        claims = named[0] if named else ()
+        dropped = tuple(sorted({name for names in named for name in names} - set(claims)))
         stamps = [upload.stamp for upload in latest_first if upload.stamp] or [Stamp("")]
         address = next(filter(None, (stamp.address for stamp in stamps)), "")
         label = self.uploads[-1].label
-        return Sender(self.student, stamps[0].name, stamps[0].lms, claims, label, address)
+        return Sender(self.student, stamps[0].name, stamps[0].lms, claims, label, address, dropped)
 
     def digest(self) -> str | None:
         """A hash of every name and byte. None if some cannot be read."""

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from urllib.parse import unquote
 
+from ...course.freezing import FIGURES
 from ...source.cells import Notebook, source_of
 from ...source.skeleton import Skeleton
-from .copies import LONGEST_SOURCE
+from .copies import LONGEST_SOURCE, read_source
 from .kinds import Kind
 from .stamps import own_name
 from .tree import File, Node, Unreadable
@@ -17,12 +18,25 @@ _PROSE = re.compile(r"(?i)(?!timestamp|submission_secret|requirements).*\.(md|tx
 _BLACKBOARD_RECEIPT = re.compile(r".*_20\d\d(-\d\d){5}\.txt")
 
 
-def is_link(node: Node) -> bool:
+def _is_link(node: Node) -> bool:
     """Whether this is an LMS's text or URL entry that points to work elsewhere."""
     if own_name(node.name) in ("link.html", "text.html", "onlinetext.html"):
         with suppress(Unreadable):
             return bool(re.search(rb'(?i)(href|url)="?http|>[^<>]{0,999}https?://', node.read()))
     return node.suffix in (".url", ".webloc")
+
+
+def is_work(node: Node) -> bool:
+    """False of a text without code, such as a message to the staff."""
+    with suppress(Unreadable):
+        return node.kind is not Kind.TEXT or bool(re.search(r"\bdef\b", read_source(node)))
+    return True
+
+
+def unreadable(files: list[File], notebooks: Iterable[Notebook]) -> list[str]:
+    """The names of those that could hold code in a form that cannot be read."""
+    own = (node for _, node in _own(files, notebooks))
+    return [n.name for n in own if n.kind in (Kind.DOCUMENT, Kind.PICTURE) or _is_link(n)]
 
 
 def documents(files: list[File], notebooks: Iterable[Notebook]) -> list[str]:
@@ -41,7 +55,7 @@ def not_read(files: list[File], notebooks: Iterable[Notebook], skeleton: Skeleto
         str(path)
         for path, node in _own(files, notebooks)
         if not (node.is_code or node.name in shipped)
-        and (node.kind is not Kind.TEXT or node.size > LONGEST_SOURCE or is_link(node))
+        and (node.kind is not Kind.TEXT or node.size > LONGEST_SOURCE or _is_link(node))
     ]
 
 
@@ -50,6 +64,7 @@ def _own(files: list[File], notebooks: Iterable[Notebook]) -> Iterator[File]:
     cells = (cell for notebook in notebooks for cell in notebook["cells"])
     shown = unquote("\n".join(source_of(c) for c in cells if c.get("cell_type") == "markdown"))
     for path, node in files:
-        is_given = _GIVEN.fullmatch(own_name(node.name)) or path.parent.match("autograd/data")
+        is_shipped = path.parent.match("autograd/data") or path.parent.match(f"{FIGURES}/*")
+        is_given = is_shipped or _GIVEN.fullmatch(own_name(node.name))
         if not (is_given or (node.kind is Kind.PICTURE and node.name in shown)):
             yield path, node

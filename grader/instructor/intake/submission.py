@@ -22,7 +22,7 @@ from .kinds import Kind
 from .manifests import Claim, read_claim
 from .names import original
 from .stamps import own_name
-from .strays import documents, is_link, not_read
+from .strays import documents, is_work, not_read, unreadable
 from .tree import File, Node, Refused, Unreadable, Walk
 
 _NOT_ANSWERS = re.compile(r"(^|/)(solutions/|grader/|tests/|test_[^/]*$|conftest\.py$)")
@@ -89,6 +89,7 @@ class _Reader:
         self.syllabus, self.exercises = assignment.syllabus, assignment.exercises()
         self.notes, self.review = submission.notes, submission.review
         self.passed_over: list[Copy] = []
+        self.with_work: list[Upload] = []
 
     def read(self, uploads: Sequence[Upload]) -> None:
         copy, files = self._gather(uploads)
@@ -101,12 +102,22 @@ class _Reader:
             self.review += [] if self.review else [_nothing_found(files)]
             return
         self._account_for(files)
+        self._date(uploads[-1])
         self.submission.work = Work(
             {**self.syllabus.skeleton.sources, **found}, self._checkpoint(files)
         )
         self._check_assignment(sources)
         if copy and copy.upload.order != uploads[-1].order:
             self._check_later_notebook(copy, uploads[-1])
+
+    def _date(self, last: Upload) -> None:
+        """A later message to the staff does not make the work late."""
+        work, submission = (self.with_work or [last])[-1], self.submission
+        if work.stamp and (work.stamp.time, work.stamp.late) != (submission.time, submission.late):
+            submission.time, submission.late = work.stamp.time, work.stamp.late
+            self.notes.append(
+                f"{last.node.name} came later, but holds no work, so its time is not used."
+            )
 
     def _in_place(self, copy: Copy) -> dict[str, str]:
         sources = dict(copy.sources)
@@ -127,7 +138,7 @@ class _Reader:
         search.run(places)
         self.notes += notes + search.notes
         self.submission.doubts = search.doubts
-        if closed := [n.name for _, n in files if n.kind is Kind.DOCUMENT or is_link(n)]:
+        if closed := unreadable(files, self.submission.notebooks.values()):
             reason = f"Some exercises have no answer, and gradkit cannot read {', '.join(closed)}."
             unanswered = (e.id for e in needed if not search.is_answered(e))
             self.submission.doubts = dict.fromkeys(unanswered, reason) | search.doubts
@@ -178,6 +189,8 @@ class _Reader:
         files: list[File] = []
         for upload in uploads:
             found, strays = self._open(upload, upload.order == uploads[-1].order)
+            if found or any(is_work(node) for _, node in strays):
+                self.with_work.append(upload)
             copies += found
             files += sorted(strays, key=_by_copy_number)
         if not copies:

@@ -26,7 +26,14 @@ def read_times(table: Table) -> tuple[Times, Times]:
     except UnclearTime as error:
         row, text = cells[error.index]
         raise table.error(row, f"'{text}' {error}. Write it like 2027-01-24 23:59.") from None
-    return _known(handed_in, times[: len(handed_in)]), _known(dues, times[len(handed_in) :])
+    until = _known(dues, times[len(handed_in) :])
+    until = {row: _to_the_end_of_its_day(time, dues[row]) for row, time in until.items()}
+    return _known(handed_in, times[: len(handed_in)]), until
+
+
+def _to_the_end_of_its_day(time: datetime, text: str) -> datetime:
+    is_bare_date = not (time.hour or time.minute or ":" in text)
+    return time.replace(hour=23, minute=59, second=59) if is_bare_date else time
 
 
 def _translated(table: Table) -> int | None:

@@ -32,6 +32,7 @@ class Sender:
         id: what it is filed under: the LMS's id, else the manifest's, else its own name.
         name, lms, address: as in `Stamp`.
         claims: the students that its manifest names.
+        dropped: those whom only an earlier upload's manifest names.
         label: its own name, where that could be a student's and is not the manifest's.
     """
 
@@ -41,6 +42,7 @@ class Sender:
     claims: tuple[str, ...] = ()
     label: str = ""
     address: str = ""
+    dropped: tuple[str, ...] = ()
 
 
 class Directory:

@@ -39,7 +39,9 @@ class Pile:
         found = by_id if scored else by_id + by_name
         scored = [given for given in found if given.mark.score is not None]
         comment = "\n\n".join(dict.fromkeys(filter(None, (g.mark.comment for g in found))))
-        return Mark(scored[0].mark.score if scored else None, comment), self._doubt(scored)
+        if not scored:
+            return Mark(None, comment), None
+        return Mark(scored[0].mark.score, comment, scored[0] in by_name), self._doubt(scored)
 
     def offer(self, ids: Sequence[str], row: Cells, shares: Sequence[str]) -> str:
         """See that a reply has a row with one of these ids, in the sheet of one of `shares`."""

@@ -29,6 +29,7 @@ Cell = dict[str, Any]
 
 # Excel splits a longer cell over several rows.
 _LONGEST_REPLY = 30_000
+_ELSEWHERE = "(Its own cell is empty. This was written elsewhere in the notebook.)"
 
 
 @dataclass(frozen=True)
@@ -41,13 +42,17 @@ class Reply:
 
 @dataclass(frozen=True)
 class Question:
-    """`cell` is its name in its notebook, and `lesson` the ids and texts of the cells around it."""
+    """`cell` is its name in its notebook, and `lesson` the ids and texts of the cells around it.
+
+    `prompts` are those of all the notebook's questions.
+    """
 
     unit: str
     notebook: str
     cell: str
     prompt: str
     lesson: frozenset[str]
+    prompts: tuple[str, ...] = ()
 
     @property
     def id(self) -> str:
@@ -61,9 +66,28 @@ class Question:
         self, notebooks: Iterable[Notebook], files: Mapping[PurePosixPath, Node]
     ) -> Reply | None:
         """None if no notebook has the question. Of several copies with a reply, the last counts."""
-        found = [self._cells(n["cells"]) for n in notebooks if _unit_of(n) in (None, self.unit)]
-        replies = [_reply(cells, files) for cells in found if cells is not None]
-        return next((r for r in reversed(replies) if r.text), replies[0] if replies else None)
+        books = [n["cells"] for n in notebooks if _unit_of(n) in (None, self.unit)]
+        replies = [_reply(cells, files) for cells in map(self._cells, books) if cells is not None]
+        if reply := next((reply for reply in reversed(replies) if reply.text), None):
+            return reply
+        if strays := [cell for cells in books for cell in self._strays(cells)]:
+            return _reply([{"source": _ELSEWHERE}, *strays], files)
+        return replies[0] if replies else None
+
+    def _strays(self, cells: list[Cell]) -> Iterator[Cell]:
+        """The prose that the student added, where it is no question's reply."""
+        is_a_reply = False
+        for cell, following in pairwise([*cells, {}]):
+            id, text = grade_id(cell), source_of(cell).strip()
+            is_as_given = (
+                {id, text} & self.lesson or id.rstrip("-") == text_id(text) or text == REPLY
+            )
+            is_asked = any(name.startswith(QUESTION) for name in (id, grade_id(following)))
+            if is_as_given or is_asked or answer_in(cell):
+                is_a_reply = id.startswith(QUESTION) or text == REPLY or text in self.prompts
+            elif not is_a_reply and cell.get("cell_type") != "code" and _is_prose(text):
+                is_a_reply = any(prompt in text for prompt in self.prompts)
+                yield from [] if is_a_reply else [cell]
 
     def _cells(self, cells: list[Cell]) -> list[Cell] | None:
         """The reply's cell, any that were added after the question, and an addition to that."""
@@ -128,10 +152,11 @@ def find_questions(lessons: Mapping[str, Notebook]) -> Iterator[Question]:
     for name, notebook in lessons.items():
         cells, unit = notebook["cells"], _unit_of(notebook) or name
         given = {part for cell in cells for part in (grade_id(cell), source_of(cell).strip())}
-        for prompt, cell in pairwise(cells):
-            if grade_id(cell).startswith(QUESTION):
-                text = source_of(prompt).strip()
-                yield Question(unit, name, grade_id(cell), text, frozenset(given - {REPLY, ""}))
+        pairs = ((source_of(prompt).strip(), grade_id(cell)) for prompt, cell in pairwise(cells))
+        asked = {id: text for text, id in pairs if id.startswith(QUESTION)}
+        lesson = frozenset(given - {REPLY, ""})
+        for id, text in asked.items():
+            yield Question(unit, name, id, text, lesson, tuple(asked.values()))
 
 
 def _unit_of(notebook: Notebook) -> str | None:
@@ -139,6 +164,11 @@ def _unit_of(notebook: Notebook) -> str | None:
         return str(notebook["metadata"]["gradkit"]["unit"])
     except (KeyError, TypeError):
         return None
+
+
+def _is_prose(text: str) -> bool:
+    """A heading, or an answer's code, is no reply."""
+    return (len(text.split()) > 3 or "![" in text) and "def " not in text
 
 
 def _hashed_length(text: str, id: str) -> int | None:

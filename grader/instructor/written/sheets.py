@@ -21,10 +21,14 @@ Cells = dict[str, str]
 
 @dataclass(frozen=True)
 class Mark:
-    """What a member of staff gave. Either part may be missing."""
+    """What a member of staff gave. Either part may be missing.
+
+    `is_by_name` is true of a score from a row that names the student, and not the reply.
+    """
 
     score: float | None = None
     comment: str = ""
+    is_by_name: bool = False
 
 
 @dataclass(frozen=True)
