@@ -3,7 +3,7 @@
 `release-755e265.tar.xz` was made by that release's own commands: a workspace in which every
 exercise is solved, a student's copy of ps1, and a course with two graded assignments. ps1 was
 amended after two students had handed in, and ps2 asks for units 04-20. `release-0.2.0.tar.xz` has
-the same layout, from a lecturer's own syllabus.
+the same layout, from a lecturer's own syllabus, with a team and marked sheets.
 """
 
 import json
@@ -21,7 +21,7 @@ from grader.student import history, saving
 from grader.student.workspace import Workspace
 from solutions.models import SmallCNN
 from solutions.robust import load_checkpoint
-from tests.support.classroom import Graded
+from tests.support.classroom import Graded, command
 from tests.support.cli import gradkit
 from tests.support.installs import read_grades
 from tests.support.mul import MUL
@@ -118,6 +118,13 @@ def test_a_format_1_course_is_graded_by_the_probes_in_its_own_wheel(tmp_path):
         for name, content in files.items():
             archive.writestr(name, content)
     assert "forked" not in str(stored) and "forked" in str(regrade(tmp_path, "ps1"))
+
+
+@pytest.mark.parametrize("made_by", ["755e265", "0.2.0"])
+def test_stored_results_add_up_to_a_term_without_grading_again(made_by, tmp_path):
+    graded = unpack(made_by, tmp_path) / "graded" / "ps1"
+    command("term", graded, "--out", tmp_path / "grades.csv")
+    assert read_grades(tmp_path) == read_grades(graded)
 
 
 def test_a_stored_reason_for_review_still_belongs_to_its_exercise(tmp_path):
