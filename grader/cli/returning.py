@@ -56,6 +56,8 @@ def export(
     if feedback:
         print(f"Wrote {feedback}, with {pages.pages} of the feedback pages.")
         _print_groups("To hand back yourself", pages.left)
+    if zero_missing and done.unmatched:
+        warn(f"Warning: '{done.unmatched[0]}' may be one of those who got 0 for being missing.")
     if done.stale:
         warn(
             f"Warning: {out} also has other assignments' columns, such as '{done.stale[0]}'. "

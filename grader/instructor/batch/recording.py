@@ -133,6 +133,7 @@ class Recorder:
             alias=next(iter(sender.claims), ""),
             label=sender.label,
             address=sender.address,
+            dropped=list(sender.dropped),
             time=submission.time.isoformat() if submission.time else None,
             late=submission.late,
             order=submission.order,

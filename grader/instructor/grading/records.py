@@ -48,7 +48,7 @@ class Record:
         fingerprint: of the work and the terms. While it stays the same, `checked` is reused.
         digest: of the uploads' bytes and the terms. While it stays the same, all of this is reused.
         revision: the assignment's, when this was checked.
-        student, name, lms, claims, label, address: as in `Sender`.
+        student, name, lms, claims, label, address, dropped: as in `Sender`.
         alias: the first of `claims`.
         replies: the written answer to each question; None if no notebook has the question.
         pictures: for each question, the stored name of each picture that its reply refers to.
@@ -77,11 +77,13 @@ class Record:
     claims: list[str] = field(default_factory=list)
     label: str = ""
     address: str = ""
+    dropped: list[str] = field(default_factory=list)
 
     @property
     def sender(self) -> Sender:
         claims = tuple(self.claims or filter(None, [self.alias]))
-        return Sender(self.student, self.name, self.lms, claims, self.label, self.address)
+        rest = self.label, self.address, tuple(self.dropped)
+        return Sender(self.student, self.name, self.lms, claims, *rest)
 
     def to_text(self) -> str:
         report = self.checked.report

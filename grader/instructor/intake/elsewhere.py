@@ -3,45 +3,22 @@
 from __future__ import annotations
 
 import ast
-import html
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from itertools import islice, takewhile
 
-from ...course import Exercise, Syllabus
-from ...course.freezing import NOTEBOOKS
+from ...course import Exercise
 from ...source.answers import find_definition, is_answered, is_stub, own_definition, tidy
-from ...source.cells import Notebook, answer_in, fill_stubs, read_notebook, source_of
+from ...source.cells import fill_stubs
 from ...source.parsing import indentation, parse
 from ...source.skeleton import Slot
+from .places import Place
 
 _DEFINITION = re.compile(r"[ \t]*(def|class)[ \t]+(\w+)")
-_FENCE = re.compile(r"(?m)^[ \t]*(?:```|~~~).*$")
 _LONE_RULE = re.compile(r"def backward\((?!self)")
 _MOST_TRIES = 20
-
-
-@dataclass(frozen=True)
-class Place:
-    """Some text that was handed in.
-
-    Attributes:
-        name: what to call it, after "in".
-        context: all the code that goes with it, from which an answer's helpers are taken.
-        is_file: it is a Python file, and so its answers were meant as answers.
-        counts: false for what may be somebody else's, or was replaced by a later upload.
-        cell: the exercise whose cell it is, if it is one.
-    """
-
-    name: str
-    text: str
-    context: tuple[str, ...]
-    is_file: bool = False
-    counts: bool = True
-    cell: str | None = None
 
 
 @dataclass
@@ -117,45 +94,6 @@ class Search:
                 )
         if _lines_after_stubs(own) > _lines_after_stubs(_stub(exercise)):
             self.doubts[name] = f"{name}: its answer comes after a `raise NotImplementedError`."
-
-
-def in_file(name: str, text: str, counts: bool = True) -> Place:
-    return Place(name, text, (text,), is_file=True, counts=counts)
-
-
-def in_text(name: str, text: str, counts: bool = True) -> Place:
-    """Plain text, Markdown or a web page."""
-    if re.search(r"(?i)\.html?$", name):
-        text = re.sub(r"(?i)<br\b[^<>]*>|</(?:p|div|pre|li)>", "\n", text)
-        text = html.unescape(re.sub(r"<[^<>]*>", "", text))
-    text = text.replace("\xa0", " ")
-    return Place(name, text, tuple(_FENCE.split(text)), counts=counts)
-
-
-def in_notebook(
-    name: str, notebook: Notebook, syllabus: Syllabus, counts: bool = True
-) -> Iterator[Place]:
-    """The cells that are not as they were handed out."""
-    cells = [c for c in notebook["cells"] if source_of(c).strip() not in _handed_out(syllabus)]
-    texts = [_without_magic(source_of(cell)) for cell in cells]
-    context = tuple(part for text in texts for part in _FENCE.split(text))
-    for cell, text in zip(cells, texts, strict=True):
-        kind = {"markdown": "Markdown", "raw": "raw"}.get(str(cell.get("cell_type")), "code")
-        answer = answer_in(cell | {"cell_type": "code"})
-        yield Place(
-            f"a {kind} cell of {name}", text, context, counts=counts, cell=answer and answer[0]
-        )
-
-
-@cache
-def _handed_out(syllabus: Syllabus) -> set[str]:
-    paths = (syllabus.root / NOTEBOOKS).glob("*.ipynb")
-    lessons = (read_notebook(path.read_bytes(), path.name) for path in paths)
-    return {source_of(cell).strip() for lesson in lessons for cell in lesson["cells"]}
-
-
-def _without_magic(text: str) -> str:
-    return re.sub(r"(?m)^[%!].*", "", text.replace("\xa0", " "))
 
 
 def _definitions(

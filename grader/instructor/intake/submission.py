@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import PurePosixPath
@@ -21,6 +20,7 @@ from .handins import Handin, Upload
 from .kinds import Kind
 from .manifests import Claim, read_claim
 from .names import original
+from .places import Place, find_places
 from .stamps import own_name
 from .strays import documents, is_work, not_read, unreadable
 from .tree import File, Node, Refused, Unreadable, Walk
@@ -97,8 +97,10 @@ class _Reader:
         sources = self._in_place(copy) if copy else loose.place(python, self.syllabus)
         self._read_notebooks(files)
         self.submission.claim = copy.claim if copy else self._claim(files)
-        found = self._complete(sources, self._places(sources, python, files), files)
-        if not (found or self.submission.notebooks):
+        notebooks = self.submission.notebooks
+        places = find_places(self.syllabus, sources, python, notebooks, files, self.passed_over)
+        found = self._complete(sources, places, files)
+        if not (found or notebooks):
             self.review += [] if self.review else [_nothing_found(files)]
             return
         self._account_for(files)
@@ -127,7 +129,7 @@ class _Reader:
         return sources
 
     def _complete(
-        self, sources: dict[str, str], places: Iterable[elsewhere.Place], files: list[File]
+        self, sources: dict[str, str], places: Iterable[Place], files: list[File]
     ) -> dict[str, str]:
         """The sources, with each stub answered from its cell or else from wherever it can be."""
         provided = self.assignment.provided
@@ -143,38 +145,6 @@ class _Reader:
             unanswered = (e.id for e in needed if not search.is_answered(e))
             self.submission.doubts = dict.fromkeys(unanswered, reason) | search.doubts
         return search.sources
-
-    def _places(
-        self, sources: dict[str, str], python: dict[PurePosixPath, str], files: list[File]
-    ) -> Iterator[elsewhere.Place]:
-        """Every text that could hold an answer. Of two answers, the later here counts."""
-        for copy in self.passed_over:
-            yield from self._changed(copy.sources, f"{copy.root}/", counts=False)
-            yield from self._unplaced(copy.files, counts=False)
-        yield from self._unplaced([f for f in files if f[1].kind is Kind.TEXT])
-        scripts = [f for f in files if f[1].kind is Kind.PYTHON and f[0] not in python]
-        yield from self._unplaced(scripts, counts=False)
-        for path, notebook in self.submission.notebooks.items():
-            yield from elsewhere.in_notebook(PurePosixPath(path).name, notebook, self.syllabus)
-        placed = set(sources.values())
-        yield from (elsewhere.in_file(str(p), t) for p, t in python.items() if t not in placed)
-        yield from self._changed(sources)
-
-    def _changed(
-        self, sources: dict[str, str], folder: str = "", counts: bool = True
-    ) -> Iterator[elsewhere.Place]:
-        for file, text in sources.items():
-            if text != self.syllabus.skeleton.sources.get(file):
-                yield elsewhere.in_file(folder + file, text, counts)
-
-    def _unplaced(self, files: list[File], counts: bool = True) -> Iterator[elsewhere.Place]:
-        for path, node in files:
-            with suppress(GradkitError, Unreadable):
-                if node.kind is Kind.NOTEBOOK:
-                    notebook = read_notebook(node.read(), node.name)
-                    yield from elsewhere.in_notebook(str(path), notebook, self.syllabus, counts)
-                elif node.kind in (Kind.TEXT, Kind.PYTHON):
-                    yield elsewhere.in_text(str(path), read_source(node), counts)
 
     def _account_for(self, files: list[File]) -> None:
         submission, skeleton = self.submission, self.syllabus.skeleton

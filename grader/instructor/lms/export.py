@@ -34,6 +34,10 @@ class Exported:
     left: dict[str, list[str]] = field(default_factory=dict)
     stale: list[str] = field(default_factory=list)
 
+    @property
+    def unmatched(self) -> list[str]:
+        return [*self.left.get(_NOT_THERE, ()), *self.left.get(_ANOTHER_NAME, ())]
+
 
 def fill(grades: Sequence[Grade], book: Gradebook, zeros: bool, only_column: bool) -> Exported:
     """Fill one column, scaled to its points. With `zeros`, whoever is `missing` gets 0."""
@@ -81,7 +85,8 @@ def _recipients(
     """A Moodle group's work that was graded without the worksheet is still under its name."""
     claims = tuple(filter(None, (*grade.ids[1:], grade.alias)))
     person, misfit = directory.identify(Sender(grade.student, grade.name, book.lms, claims))
-    if (team := groups.named(grade.name)) and (misfit or person is None or grade.lms == MOODLE):
+    may_be_a_group = misfit or person is None or (grade.lms == MOODLE and not grade.team)
+    if may_be_a_group and (team := groups.named(grade.name)):
         yield from groups.members[team]
         return
     rows = [str(found.row.line) for found in directory.matches(grade.student) if found.row]
