@@ -83,7 +83,17 @@ def submit(workspace: Workspace, student: str | Sequence[str], out: Path | None 
         for name, data in files.items():
             archive.writestr(name, data)
     write_atomic(path, buffer.getvalue())
-    return Packed(path, list(_cells_never_run(workspace)))
+    return Packed(path, [*_cells_never_run(workspace), *_answers_left_behind(workspace)])
+
+
+def _answers_left_behind(workspace: Workspace) -> Iterator[str]:
+    prose = re.compile(r"(?i)(?!readme\.md|requirements).*\.(md|txt|tex|pdf|docx?)")
+    names = sorted(path.name for path in workspace.root.iterdir() if prose.fullmatch(path.name))
+    if names and workspace.assignment.has_written_points:
+        yield (
+            f"Not packed: {', '.join(names)}. Written answers are read from the notebooks, so put "
+            "any that you wrote there under its question, and submit again."
+        )
 
 
 def _cells_never_run(workspace: Workspace) -> Iterator[str]:

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from grader.errors import GradkitError
-from tests.support.classroom import done, ending_with, grade, under, write
+from tests.support.classroom import done, grade, under, write
 
 HEADER = "student,exercise,score,reason\n"
 DUE = ("--due", "2026-10-01T12:00+02:00")
@@ -209,7 +209,7 @@ def test_bad_section_points_are_refused(option, cause, regrade):
 def test_a_decision_does_not_pass_silently_to_a_later_submission(regrade, tmp_path):
     rows = HEADER + "007,review,,a leftover\nbo,mul,0.75,fair\nann,div,0,copied"
     assert {row["status"] for row in regrade(adjustments=rows).rows.values()} == {"graded"}
-    later = {"007.zip": b"PK", **under("bo", done()), **under("ann", ending_with("x = 1"))}
+    later = {"007.zip": b"PK", **under("bo", done()), **under("ann", done(mul="return g, g"))}
     for _ in range(2):
         batch = regrade(path=write(tmp_path / "later", later))
         assert [batch.mark(s)[1] for s in ("007", "bo", "ann")] == ["review", "review", "graded"]

@@ -252,6 +252,7 @@ def test_what_cannot_be_trusted_is_sent_for_review(files, cause, tmp_path):
 DOUBTED = {
     "a PDF": (NO_MUL | {"rest.pdf": "%PDF"}, "cannot read rest.pdf"),
     "a screenshot": (NO_MUL | {"mul.png": b"\x89PNG"}, "cannot read mul.png"),
+    "another name": (NO_MUL | {"a.py": ANSWER.replace("mul", "my_Mul2")}, "was not counted"),
     "a rule alone": (NO_MUL | {"a.py": "def backward(g):\n    return g, g"}, "without its op"),
     "a 7z without its name": (NO_MUL | {"rest": b"7z\xbc\xaf"}, "cannot read rest"),
     "a folder of solutions": (NO_MUL | {"solutions/arithmetic.py": TEXT}, "was not counted"),

@@ -3,6 +3,7 @@ import base64
 import copy
 import csv
 import json
+import shutil
 
 import pytest
 
@@ -12,6 +13,8 @@ from grader.instructor.written.pile import Pile
 from grader.instructor.written.questions import find_questions, read_lessons
 from grader.instructor.written.sheets import Mark, Sheet, row_id
 from grader.source.cells import source_of
+from grader.student.submitting import submit
+from grader.student.workspace import Workspace
 from tests.releasing.classroom import (
     EXERCISES,
     FULL,
@@ -152,6 +155,9 @@ def test_a_teams_reply_is_marked_once(course):
     assert {(r["score"], r["status"]) for r in grade(course).values()} == {("6.5", "graded")}
     with gradebook(course) as book:
         assert [s.score for s in book.assignment_submissions("ps1")] == [6.5] * 3
+    (course / "submitted/ann").rename(course / "submitted/cy")
+    shutil.rmtree(course / "submitted/bo")
+    assert {(r["score"], r["status"]) for r in grade(course).values()} == {("6.5", "graded")}
 
 
 @pytest.mark.slow
@@ -217,10 +223,31 @@ def test_what_is_typed_stays_text(text):
     assert not any(sign in html for sign in ("<script", ' href="', ' onclick="', "<img"))
 
 
-def test_an_empty_reply_waits_for_a_mark_if_another_file_may_hold_it(course):
-    write(hand_in(course, "ann", right()), {"answers.pdf": "%PDF"})
-    assert FIRST.id in grade(course)["ann"]["reason"]
-    assert "answers.pdf" in read_csv(course / f"marking/ps1/{FIRST.id}.csv")[0]["answer"]
+RECEIPT = "PS_ann_attempt_2027-01-24-10-00-00.txt"
+NOTHING_TYPED = "Submission Field:\nThere is no student submission text data.\n\nFiles:\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "as_given", "as_changed"),
+    [
+        ("handout.pdf", "%PDF", "%PDF with notes"),
+        ("README.md", "Read me.", "Read me. It adds them."),
+        (RECEIPT, NOTHING_TYPED, "Submission Field:\nIt adds them."),
+    ],
+)
+def test_an_empty_reply_waits_if_another_file_may_hold_it(name, as_given, as_changed, course):
+    write(course / "source/ps1", {} if name == RECEIPT else {name: as_given})
+    write(hand_in(course, "ann"), {name: as_changed})
+    write(hand_in(course, "bo"), {name: as_given})
+    assert [row["status"] for row in grade(course).values()] == ["review", "graded"]
+    assert name in read_csv(course / f"marking/ps1/{FIRST.id}.csv")[0]["answer"]
+
+
+def test_submit_says_that_it_leaves_a_file_of_answers_behind(course):
+    workspace = Workspace(course / "release/ps1")
+    assert submit(workspace, "ann").warnings == []
+    write(workspace.root, {"answers.md": "It adds them."})
+    assert "Not packed: answers.md" in submit(workspace, "ann").warnings[0]
 
 
 @pytest.mark.parametrize("form", ["%s\n\nMy reply.", "%s My reply.", "My reply.\n%s"])

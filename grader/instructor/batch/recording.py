@@ -12,7 +12,7 @@ from ...errors import GradkitError
 from ...source.work import Work
 from ..grading.records import Checked, Record
 from ..grading.store import Store, update
-from ..intake import Handin, Submission, read_submission
+from ..intake import HandedOut, Handin, Submission, read_submission
 from ..written.pictures import in_folder, name_for
 from ..written.questions import Question
 from .conditions import Conditions, intake_fingerprint
@@ -35,6 +35,7 @@ class Recorder:
         forced: hand-ins to check again even though nothing has changed.
         questions: those whose replies are kept.
         teams: for a hand-in, all of its team's. The same work is checked once for them all.
+        given: the files that students were handed, which are no work of theirs.
         reused: how many results came from an earlier run.
     """
 
@@ -44,6 +45,7 @@ class Recorder:
     forced: Collection[str] = ()
     questions: Sequence[Question] = ()
     teams: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    given: HandedOut = field(default_factory=dict)
     reused: int = 0
     _pending: dict[Future[Checked], Check] = field(default_factory=dict)
 
@@ -65,7 +67,7 @@ class Recorder:
         if earlier and digest and earlier.digest == digest and self._has_its_pictures(earlier):
             self.reused += bool(earlier.fingerprint)
             return earlier
-        submission = read_submission(handin, self.conditions.sealed.assignment)
+        submission = read_submission(handin, self.conditions.sealed.assignment, self.given)
         record = self._unchecked(handin, submission, digest)
         if not submission.work.sources:
             return record
@@ -111,7 +113,7 @@ class Recorder:
     def _terms(self) -> str:
         asked = [(q.id, q.prompt, sorted(q.lesson)) for q in self.questions]
         terms = self.conditions.sealed.assignment.terms
-        parts = self.conditions.fingerprint, intake_fingerprint(), terms, asked
+        parts = self.conditions.fingerprint, intake_fingerprint(), terms, asked, self.given
         return sha256(ascii(parts).encode()).hexdigest()[:32]
 
     def _digest(self, handin: Handin) -> str:

@@ -16,9 +16,11 @@ from ..gradebook.syncing import CourseSync
 from ..grading.adjustments import REVIEW
 from ..grading.classlist import Seat
 from ..grading.marks import Marks
+from ..grading.memory import code_of
 from ..grading.policy import ByHand
 from ..grading.records import Checked, Record
 from ..grading.store import Store
+from ..intake import handed_out
 from ..reports.publisher import Publisher
 from .conditions import Conditions
 from .planning import make_plan
@@ -86,7 +88,8 @@ class Batch:
             forced = set(self._to_come) if self.request.only else set()
             questions = self.sync.questions if self.sync else ()
             teams = {id: team[0].handins for id, team in self._teams.items()}
-            checks = Recorder(conditions, self.store, pool, forced, questions, teams)
+            given = handed_out(self.request.course) if self.request.course else {}
+            checks = Recorder(conditions, self.store, pool, forced, questions, teams, given)
             for record in checks.run(self.plan.handins):
                 self._warn_if_unconfined(record.checked.unconfined)
                 self.store.keep(record)
@@ -195,13 +198,18 @@ class Batch:
 
 def _differences(records: Sequence[Record]) -> list[str]:
     """A reason for review, if a team's members did not all hand in the same."""
-    if len({ascii((r.fingerprint, r.replies, r.pictures)) for r in records}) < 2:
+    if len(records) < 2 or len(set(map(_substance, records))) < 2:
         return []
     names = " and ".join(record.student for record in records)
     return [
         f"{names} handed in different work for one team, and each is marked on their own. "
-        "To mark the team on one, remove the others."
+        "To mark the team on one, remove the others from the submissions, and their files in raw/."
     ]
+
+
+def _substance(record: Record) -> str:
+    scores = [verdict.score for verdict in record.checked.report.exercises]
+    return ascii((code_of(record), scores, record.replies, record.pictures))
 
 
 def _as_early_as_the_first(records: Mapping[str, Record], team: list[Seat]) -> dict[str, Record]:

@@ -122,7 +122,7 @@ class SheetSync:
 def _row_ids(seat: Seat, record: Record, question: Question) -> list[str]:
     """Members who hand in the same reply share a row. gradkit 0.1's ids left out the pictures."""
     reply, shown = record.replies.get(question.id), record.pictures.get(question.id, {}).values()
-    owners = [record.student, *seat.handins]
+    owners = [record.student, *seat.handins, *(mate.student for mate in seat.mates)]
     ids = [row_id(owner, reply, pictures) for pictures in (shown, ()) for owner in owners]
     return list(dict.fromkeys(ids))
 

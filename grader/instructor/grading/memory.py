@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
 
+from ..intake.contents import meaning
 from ..written.marking import Written
 from .adjustments import BONUS, EXTENSION, REVIEW, Adjustment
 from .records import Record
@@ -43,8 +44,8 @@ class Memory:
 
 
 def code_of(record: Record, exercise: str = "") -> str:
-    """The answer to one exercise, or else to all."""
-    code = {name: text for name, (_, text) in record.checked.code.items()}
+    """What the answer to one exercise does, or else the answers to all."""
+    code = {name: meaning(text) for name, (_, text) in record.checked.code.items()}
     return code.get(exercise) or ascii(sorted(code.items()))
 
 

@@ -2,6 +2,16 @@
 
 from .discovery import discover, one_handin, unread
 from .handins import Handin
+from .strays import HandedOut, handed_out
 from .submission import Submission, read_submission
 
-__all__ = ["Handin", "Submission", "discover", "one_handin", "read_submission", "unread"]
+__all__ = [
+    "HandedOut",
+    "Handin",
+    "Submission",
+    "discover",
+    "handed_out",
+    "one_handin",
+    "read_submission",
+    "unread",
+]

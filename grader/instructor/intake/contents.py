@@ -1,10 +1,12 @@
 """Telling what a piece of Python or a notebook holds."""
 
+import ast
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from ...course import Exercise, Syllabus
 from ...source.answers import S, is_answered
+from ...source.parsing import parse
 
 
 def answered(sources: Mapping[str, str], exercises: Iterable[S]) -> Iterator[S]:
@@ -13,6 +15,20 @@ def answered(sources: Mapping[str, str], exercises: Iterable[S]) -> Iterator[S]:
         text = sources.get(exercise.file)
         if text and text != exercise.skeleton.text(exercise.file) and is_answered(text, exercise):
             yield exercise
+
+
+def function_in(code: str) -> ast.FunctionDef | None:
+    try:
+        return next((n for n in parse(code).body if isinstance(n, ast.FunctionDef)), None)
+    except SyntaxError:
+        return None
+
+
+def meaning(code: str) -> str:
+    """Equal for functions that differ only in their docstring, comments and layout."""
+    if (function := function_in(code)) is None:
+        return code
+    return "".join(map(ast.dump, function.body[bool(ast.get_docstring(function)) :]))
 
 
 def top_level_names(text: str) -> set[str]:

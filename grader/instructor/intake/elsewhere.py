@@ -12,8 +12,9 @@ from itertools import islice, takewhile
 from ...course import Exercise
 from ...source.answers import find_definition, is_answered, is_stub, own_definition, tidy
 from ...source.cells import fill_stubs
-from ...source.parsing import indentation, parse
+from ...source.parsing import indentation
 from ...source.skeleton import Slot
+from .contents import function_in, meaning
 from .places import Place
 
 _DEFINITION = re.compile(r"[ \t]*(def|class)[ \t]+(\w+)")
@@ -67,7 +68,7 @@ class Search:
         if sound:
             place, code = sound[-1]
             self.notes.append(f"{name}: its answer was found in {place.name}, and counted.")
-            if not place.is_file or len({_meaning(code) for _, code in sound}) > 1:
+            if not place.is_file or len({meaning(code) for _, code in sound}) > 1:
                 self.doubts[name] = (
                     f"{name}: the answer in {place.name} was counted, and does not pass. "
                     "See whether it is the one that was meant, and whole."
@@ -88,7 +89,7 @@ class Search:
         name, own = exercise.id, find_definition(self.sources[exercise.file], exercise.symbol) or ""
         for place, code in found:
             is_rival = place.is_file and place.counts and place.name != exercise.file
-            if is_rival and _fits(code, exercise) and _meaning(code) != _meaning(own):
+            if is_rival and _fits(code, exercise) and meaning(code) != meaning(own):
                 self.doubts[name] = (
                     f"{name}: it does not pass, and {place.name} has another answer."
                 )
@@ -119,6 +120,16 @@ def _definitions(
             owners = _owners(code, exercise) if is_adrift else [exercise.symbol]
             if exercise.symbol in owners and not is_stub(code, exercise):
                 yield exercise, code, len(owners) == 1
+        for other in list(starts)[-_MOST_TRIES:] if "from_op" in place.text else ():
+            if _is_renamed(other, exercise):
+                yield exercise, "", False
+
+
+def _is_renamed(name: str, exercise: Exercise) -> bool:
+    """`my_mul` and `Mul2` may be `mul`. `log_softmax` is not `log`."""
+    if name == exercise.id or not re.search(rf"(?i)(?<![a-z]){exercise.id}(?![a-z])", name):
+        return False
+    return not any(f"def {name}(" in text for text in exercise.skeleton.sources.values())
 
 
 def _takes_self(lines: list[str], number: int) -> bool:
@@ -149,23 +160,10 @@ def _docstring(code: str) -> list[str]:
 
 def _fits(code: str, exercise: Exercise) -> bool:
     """Whether it could stand in for the stub. An experiment may use the same name."""
-    ours, given = _function(code), _function(_stub(exercise))
+    ours, given = function_in(code), function_in(_stub(exercise))
     if ours is None or given is None or len(ours.args.args) != len(given.args.args):
         return False
     return "from_op" in code or "from_op" not in ast.unparse(given)
-
-
-def _function(code: str) -> ast.FunctionDef | None:
-    try:
-        return next((n for n in parse(code).body if isinstance(n, ast.FunctionDef)), None)
-    except SyntaxError:
-        return None
-
-
-def _meaning(code: str) -> str:
-    function = _function(code)
-    body = function.body[bool(ast.get_docstring(function)) :] if function else []
-    return "".join(map(ast.dump, body))
 
 
 def _lines_after_stubs(code: str) -> int:

@@ -22,7 +22,7 @@ from .manifests import Claim, read_claim
 from .names import original
 from .places import Place, find_places
 from .stamps import own_name
-from .strays import documents, is_work, not_read, unreadable
+from .strays import HandedOut, Strays, is_work
 from .tree import File, Node, Refused, Unreadable, Walk
 
 _NOT_ANSWERS = re.compile(r"(^|/)(solutions/|grader/|tests/|test_[^/]*$|conftest\.py$)")
@@ -60,7 +60,9 @@ class Submission:
     absent: bool = False
 
 
-def read_submission(handin: Handin, assignment: Assignment) -> Submission:
+def read_submission(
+    handin: Handin, assignment: Assignment, given: HandedOut | None = None
+) -> Submission:
     """Never raises: whatever is wrong with the files becomes a reason for review."""
     uploads = [upload for upload in handin.uploads if _is_for(upload, assignment)]
     submission = Submission(handin.student, absent=not uploads)
@@ -70,7 +72,7 @@ def read_submission(handin: Handin, assignment: Assignment) -> Submission:
         submission.late = stamp.late
     try:
         if uploads:
-            _Reader(submission, assignment).read(uploads)
+            _Reader(submission, assignment).read(uploads, given or {})
     except Refused as refusal:
         submission.review.append(f"Refused. {refusal}")
     except Exception as error:  # One submission must never stop a batch.
@@ -91,7 +93,7 @@ class _Reader:
         self.passed_over: list[Copy] = []
         self.with_work: list[Upload] = []
 
-    def read(self, uploads: Sequence[Upload]) -> None:
+    def read(self, uploads: Sequence[Upload], given: HandedOut) -> None:
         copy, files = self._gather(uploads)
         python = self._python(files)
         sources = self._in_place(copy) if copy else loose.place(python, self.syllabus)
@@ -99,11 +101,12 @@ class _Reader:
         self.submission.claim = copy.claim if copy else self._claim(files)
         notebooks = self.submission.notebooks
         places = find_places(self.syllabus, sources, python, notebooks, files, self.passed_over)
-        found = self._complete(sources, places, files)
+        strays = Strays(files, notebooks.values(), given)
+        found = self._complete(sources, places, strays)
         if not (found or notebooks):
             self.review += [] if self.review else [_nothing_found(files)]
             return
-        self._account_for(files)
+        self._account_for(files, strays)
         self._date(uploads[-1])
         self.submission.work = Work(
             {**self.syllabus.skeleton.sources, **found}, self._checkpoint(files)
@@ -129,7 +132,7 @@ class _Reader:
         return sources
 
     def _complete(
-        self, sources: dict[str, str], places: Iterable[Place], files: list[File]
+        self, sources: dict[str, str], places: Iterable[Place], strays: Strays
     ) -> dict[str, str]:
         """The sources, with each stub answered from its cell or else from wherever it can be."""
         provided = self.assignment.provided
@@ -140,17 +143,17 @@ class _Reader:
         search.run(places)
         self.notes += notes + search.notes
         self.submission.doubts = search.doubts
-        if closed := unreadable(files, self.submission.notebooks.values()):
+        if closed := strays.unreadable():
             reason = f"Some exercises have no answer, and gradkit cannot read {', '.join(closed)}."
             unanswered = (e.id for e in needed if not search.is_answered(e))
             self.submission.doubts = dict.fromkeys(unanswered, reason) | search.doubts
         return search.sources
 
-    def _account_for(self, files: list[File]) -> None:
-        submission, skeleton = self.submission, self.syllabus.skeleton
+    def _account_for(self, files: list[File], strays: Strays) -> None:
+        submission = self.submission
         submission.pictures = {path: node for path, node in files if node.kind is Kind.PICTURE}
-        submission.documents = documents(files, submission.notebooks.values())
-        if names := not_read(files, submission.notebooks.values(), skeleton):
+        submission.documents = strays.documents()
+        if names := strays.not_read():
             self.notes.append(f"Not read: {', '.join(names[:10])}{', …' * (len(names) > 10)}.")
 
     def _gather(self, uploads: Sequence[Upload]) -> tuple[Copy | None, list[File]]:
