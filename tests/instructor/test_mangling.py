@@ -115,7 +115,7 @@ def mangled(seed):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(16), pytest.param(range(16, 120), marks=pytest.mark.slow)], ids=["some", "more"]
+    "seeds", [range(8), pytest.param(range(8, 120), marks=pytest.mark.slow)], ids=["some", "more"]
 )
 def test_full_marks_or_review(seeds, tmp_path):
     for seed in seeds:

@@ -92,7 +92,7 @@ def test_a_course_a_submission_and_their_results(small):
     ("made_by", "name", "wheels"),
     [
         ("755e265", "ps1", True),
-        ("755e265", "ps1", False),
+        pytest.param("755e265", "ps1", False, marks=pytest.mark.slow),
         pytest.param("755e265", "ps2", True, marks=pytest.mark.slow),
         ("0.2.0", "ps1", False),
     ],

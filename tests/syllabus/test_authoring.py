@@ -37,6 +37,7 @@ def text_of(notebook):
     return "\n".join(cell.source for cell in cells_of(notebook).values())
 
 
+@pytest.mark.slow
 def test_new_makes_a_syllabus_that_builds_and_whose_probes_miss_nothing(tmp_path):
     inside(ROOT, "new", tmp_path / "my course")
     assert "Warning" not in inside(tmp_path / "my course", "build")
@@ -92,6 +93,7 @@ def test_a_changed_source_is_rebuilt_without_force(tmp_path):
     assert "built" not in inside(mine, "build")
 
 
+@pytest.mark.slow
 def test_after_a_pull_build_names_the_replaced_files_that_changed(tmp_path):
     clone, theirs = copy_clone(tmp_path / "gradkit"), "units/01_arithmetic/lesson.md"
     reworded = (clone / theirs).read_text(encoding="utf-8").replace("# 01 ·", "# My words:")

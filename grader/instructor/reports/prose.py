@@ -1,20 +1,20 @@
 """Replies and comments as HTML: Markdown, with its lines, formulas and pictures.
 
-Whatever HTML was typed stays text, and nothing on the page is fetched from elsewhere.
+Whatever HTML was typed stays text, and nothing on the page is fetched from elsewhere. A lean
+installation without the libraries for formulas still grades, and shows them as they were typed.
 """
 
 import base64
 import html
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any, Literal
 from xml.etree.ElementTree import Element
 
-from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
-from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from ..intake.kinds import picture_type
 
@@ -49,7 +49,10 @@ def _parser(voice: Voice) -> MarkdownIt:
     """A marker sees no preview, so in a comment `g*a*b` keeps its stars."""
     parser = MarkdownIt("js-default", {"breaks": voice != "lesson"})
     parser.disable(["emphasis", "escape"] if voice == "comment" else [])
-    parser.use(dollarmath_plugin, allow_labels=False, allow_digits=False, double_inline=True)
+    with suppress(ImportError):
+        from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+        parser.use(dollarmath_plugin, allow_labels=False, allow_digits=False, double_inline=True)
     parser.add_render_rule("image", _picture)
     for rule in ("math_inline", "math_inline_double", "math_block"):
         parser.add_render_rule(rule, _math)
@@ -71,6 +74,8 @@ def _math(_: object, tokens: Sequence[Token], i: int, options: object, env: obje
 def _formula(tex: str, fence: str) -> str:
     source, display = f"{fence}{tex}{fence}", "inline" if fence == "$" else "block"
     try:
+        from latex2mathml.converter import convert_to_element
+
         if len(tex) <= _LONGEST_FORMULA:
             inside = "".join(map(_element, convert_to_element(tex, display=display)))
             return f'<math display="{display}" alttext="{escape(source)}">{inside}</math>'
