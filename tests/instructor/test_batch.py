@@ -149,6 +149,13 @@ def test_one_changed_character_in_a_key_is_named(name, tmp_path):
         Sealed.read(tmp_path, "ps1")
 
 
+def test_a_key_whose_checksums_are_gone_is_not_trusted(tmp_path):
+    seal(tmp_path, Assignment(STOCK, "ps1", 1, {"mul": 1}), key_for(UNIT.exercises, SEED))
+    (tmp_path / "keys/ps1/checksums.json").unlink()
+    with pytest.raises(GradkitError, match=r"checksums\.json.*--amend"):
+        Sealed.read(tmp_path, "ps1")
+
+
 def test_a_file_that_may_be_a_missing_students_is_listed_and_holds_their_mark(tmp_path):
     write(tmp_path, {"in/ann.zip": b"", "in/di.zip": b"", "in/bo.jpg": b"\xff\xd8\xff"})
     write(tmp_path, {"in/roster.csv": "student\nann\nbo\ncy"})
