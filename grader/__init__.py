@@ -9,7 +9,7 @@ from typing import Any
 
 from .streams import use_utf8 as _use_utf8
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 _HOMES = {
     "GradkitError": "errors",

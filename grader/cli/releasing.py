@@ -43,6 +43,12 @@ def release(
             "--answers/--no-answers", help="Let students `explain` the written questions."
         ),
     ] = None,
+    history: Annotated[
+        bool | None,
+        typer.Option(
+            "--history/--no-history", help="Have `submit` pack the answers' earlier versions too."
+        ),
+    ] = None,
     amend: Annotated[
         bool, typer.Option("--amend", help="Make a new revision. Options not given are kept.")
     ] = False,
@@ -57,7 +63,8 @@ def release(
     from ..instructor.releasing.release import release
 
     targets = _joined(units), _joined(skip), _joined(provide)
-    options = Options(*targets, _joined(points), due, _joined(question_points), team_size, answers)
+    marks = _joined(points), due, _joined(question_points)
+    options = Options(*targets, *marks, team_size, answers, history)
     done = release(sources, course, name, options, amend, print)
     terms = done.assignment
     print(

@@ -243,7 +243,8 @@ def submit(
     print_status(report, syllabus, reminders.next_step(found, report))
     for warning in (*packed.warnings, *reminders.better_answers(found, report)):
         say(wrapped(f"Warning: {warning}"), "yellow")
-    say(wrapped(submitting.AS_LAST_SAVED))
+    for note in (*packed.notes, submitting.AS_LAST_SAVED):
+        say(wrapped(note))
     unsaved = list(dict.fromkeys([*unsaved, *packed.damaged]))
     say(submitting.advice(packed.path, unsaved), "yellow" if unsaved else None)
 

@@ -35,6 +35,7 @@ class Assignment:
         due: an ISO 8601 time with its offset.
         question_points: what a written answer is worth, unless `questions` has its id.
         team_size: the most students who may hand in together.
+        history: `submit` packs the earlier versions of the answers too.
     """
 
     syllabus: Syllabus = field(compare=False, repr=False)
@@ -46,6 +47,7 @@ class Assignment:
     question_points: float = 0
     questions: dict[str, float] = field(default_factory=dict)
     team_size: int = 1
+    history: bool = False
 
     @property
     def has_written_points(self) -> bool:
@@ -91,6 +93,7 @@ class Manifest:
                 "question_points": float(data.get("question_points", 0)),
                 "questions": {k: float(v) for k, v in data.get("questions", {}).items()},
                 "team_size": int(data.get("team_size", 1)),
+                "history": bool(data.get("history", False)),
             }
             return Manifest(data["format"], terms)
 

@@ -146,6 +146,8 @@ def submit(student: str | Sequence[str], out: str | os.PathLike[str] | None = No
     better = reminders.better_answers(session.workspace, report)
     for warning in (*packed.warnings, *better, *report.review):
         show(display.notice(warning, warning=True))
+    for note in packed.notes:
+        show(display.notice(note))
     unsaved = list(dict.fromkeys([*saved.unsaved, *packed.damaged]))
     closing = submitting.advice(f"`{path}`", unsaved)
     if not (saved.notebook or unsaved):

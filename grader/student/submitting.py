@@ -13,6 +13,7 @@ from ..course.assignment import MANIFEST, SUBMISSION
 from ..errors import GradkitError
 from ..files import folder_files, write_atomic
 from ..source.work import CHECKPOINT, PACKAGE
+from . import history
 from .packing import add_references, read_notebooks
 from .reminders import before_handing_in
 from .workspace import Workspace
@@ -23,6 +24,12 @@ AS_LAST_SAVED = (
     "saved, save it and submit again."
 )
 
+WITH_HISTORY = (
+    "Your course asks for the history of your answers, so the zip also holds their earlier "
+    "versions, with the time of each. `gradkit restore NAME --list` shows them."
+)
+
+_MOST_VERSIONS = 100
 _PLACEHOLDER = re.compile(r"(?i)\W*your[\W_]*(student[\W_]*)?id\W*")
 
 
@@ -31,6 +38,7 @@ class Packed:
     path: Path
     warnings: list[str]
     damaged: Sequence[str] = ()
+    notes: Sequence[str] = ()
 
 
 def team(workspace: Workspace, students: Sequence[str]) -> list[str]:
@@ -89,6 +97,7 @@ def submit(
         "revision": assignment.revision,
         "notebooks": list(papers.notebooks),
     }
+    manifest |= {"history": _history(workspace)} if assignment.history else {}
     package = folder_files(workspace.root / PACKAGE)
     files = papers.files | {
         f"{PACKAGE}/{name}": data for name, data in package.items() if not name.endswith(".zip")
@@ -102,7 +111,20 @@ def submit(
         for name, data in files.items():
             archive.writestr(name, data)
     write_atomic(path, buffer.getvalue())
-    return Packed(path, list(before_handing_in(workspace, papers)), papers.damaged)
+    warnings = list(before_handing_in(workspace, papers))
+    return Packed(path, warnings, papers.damaged, [WITH_HISTORY] * assignment.history)
+
+
+def _history(workspace: Workspace) -> dict[str, list[dict[str, str]]]:
+    """Of the assignment's own exercises, and no others."""
+    kept = {e.id: history.versions(workspace, e) for e in workspace.assignment.exercises()}
+    return {
+        name: [
+            {"time": version.time.isoformat(), "origin": version.origin, "code": version.code}
+            for version in versions[-_MOST_VERSIONS:]
+        ]
+        for name, versions in kept.items()
+    }
 
 
 def advice(path: object, unsaved: Sequence[str]) -> str:

@@ -146,6 +146,7 @@ class Recorder:
             doubts=submission.doubts,
             documents=submission.documents,
             absent=submission.absent,
+            history=submission.claim.history if assignment.history else None,
         )
         for question in self.questions:
             self._add_reply(record, question, submission)

@@ -85,6 +85,7 @@ class Batch:
         conditions = self._conditions()
         with closing(self._pool(conditions)) as pool:
             write_atomic(self.store.settings, self.settings.to_text())
+            self.store.keep_assignment(self.assignment)
             forced = set(self._to_come) if self.request.only else set()
             questions = self.sync.questions if self.sync else ()
             teams = {id: team[0].handins for id, team in self._teams.items()}

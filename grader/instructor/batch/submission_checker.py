@@ -58,7 +58,8 @@ class SubmissionChecker:
             text = work.sources.get(exercise.file, "")
             if definition := find_definition(text, exercise.symbol):
                 code[exercise.id] = (_line_of(definition, text), definition[:_LONGEST_LISTING])
-        return Checked(replace(report, seed=0), code, self.sandbox.problem)
+        sources = self.checker.syllabus.skeleton.changed_among(work.sources)
+        return Checked(replace(report, seed=0), code, self.sandbox.problem, sources)
 
     def close(self) -> None:
         if self._server:

@@ -12,6 +12,7 @@ from typing import Any
 from ... import stored
 from ...course.assignment import Assignment
 from ...judging.results import Report, Verdict
+from ..intake.manifests import History
 from ..lms.people import Sender
 
 FORMAT = 1
@@ -24,11 +25,14 @@ class Checked:
     Attributes:
         code: for each exercise, the line at which the student's definition starts, and its text.
         unconfined: why no sandbox was used, if none was.
+        sources: the files that differ from the skeleton, as they were checked. None if the
+            record is older than gradkit 0.4.
     """
 
     report: Report
     code: dict[str, tuple[int, str]] = field(default_factory=dict)
     unconfined: str | None = None
+    sources: dict[str, str] | None = None
 
     @staticmethod
     def nothing(assignment: Assignment, *review: str) -> Checked:
@@ -52,6 +56,7 @@ class Record:
         alias: the first of `claims`.
         replies: the written answer to each question; None if no notebook has the question.
         pictures: for each question, the stored name of each picture that its reply refers to.
+        history: the earlier versions of the answers, if they were asked for and handed in.
         time: when it was handed in, in ISO 8601. This and the rest are as in `Submission`.
     """
 
@@ -78,6 +83,7 @@ class Record:
     label: str = ""
     address: str = ""
     dropped: list[str] = field(default_factory=list)
+    history: History | None = None
 
     @property
     def sender(self) -> Sender:
@@ -100,7 +106,7 @@ class Record:
             report = Report.from_json(checked["report"])
             report.about.update(checked["about"] if "about" in checked else _by_prefix(report))
             code = {name: (line, text) for name, (line, text) in checked["code"].items()}
-            data["checked"] = Checked(report, code, checked["unconfined"])
+            data["checked"] = Checked(report, code, checked["unconfined"], checked.get("sources"))
             return Record(**{f.name: data[f.name] for f in fields(Record) if f.name in data})
 
 

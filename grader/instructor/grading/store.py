@@ -10,6 +10,9 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from ... import archives
+from ...course.assignment import FROZEN, MANIFEST, Assignment, Manifest
+from ...course.freezing import NOTEBOOKS, freeze
 from ...errors import GradkitError
 from ...files import read_text, write_atomic
 from ...stored import DamagedFile
@@ -39,6 +42,22 @@ class Store:
         self.settings = folder / "settings.json"
         self.people = folder / "people.json"
         self.pictures = folder / "raw" / "pictures"
+        self._terms = folder / "raw" / "assignment"
+
+    def keep_assignment(self, assignment: Assignment) -> None:
+        """So that the graded work can be run again from this folder alone."""
+        files = freeze(assignment.syllabus)
+        code = {name: files[name] for name in files if not name.startswith(f"{NOTEBOOKS}/")}
+        update(self._terms / FROZEN, archives.pack(code))
+        update(self._terms / MANIFEST, assignment.to_text())
+
+    def assignment(self) -> Assignment | None:
+        """What was graded, without its lessons. None if that was before gradkit 0.4."""
+        if not (self._terms / MANIFEST).exists():
+            return None
+        advice = "Run `gradkit grade` again, which writes it."
+        manifest = Manifest.read(self._terms / MANIFEST, advice)
+        return manifest.of(manifest.find_syllabus(self._terms / FROZEN, (), advice))
 
     def result(self, student: str) -> Path:
         return self.folder / "results" / f"{file_stem(student)}.json"

@@ -2,7 +2,7 @@
 
 import unicodedata
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ... import stored
@@ -11,16 +11,24 @@ from ...errors import GradkitError
 from .tree import Node, Refused, Unreadable, Walk
 
 _LARGEST_TEAM = 100
+_MOST_VERSIONS, _LONGEST_VERSION = 100, 20_000
+
+# For each exercise, the `time`, `origin` and `code` of its versions, oldest first.
+History = dict[str, list[dict[str, str]]]
 
 
 @dataclass(frozen=True)
 class Claim:
-    """`notebooks` are paths within it. Of two copies of a lesson, the later counts."""
+    """`notebooks` are paths within it. Of two copies of a lesson, the later counts.
+
+    `history` is None if it has none at all.
+    """
 
     students: tuple[str, ...] = ()
     assignment: str | None = None
     revision: int | None = None
     notebooks: tuple[str, ...] = ()
+    history: History | None = field(default=None, compare=False)
 
 
 def read_claim(node: Node) -> Claim:
@@ -36,6 +44,7 @@ def read_claim(node: Node) -> Claim:
         _text(data.get("name" if node.name == MANIFEST else "assignment")),
         revision if type(revision) is int else None,
         tuple(map(str, notebooks)) if isinstance(notebooks, list) else (),
+        _history(data.get("history")),
     )
 
 
@@ -56,6 +65,20 @@ def _students(data: dict[str, Any]) -> tuple[str, ...]:
     team = data["students"] if isinstance(data.get("students"), list) else []
     names = filter(None, map(_text, [data.get("student"), *team[:_LARGEST_TEAM]]))
     return tuple({name.casefold(): name for name in names}.values())
+
+
+def _history(found: object) -> History | None:
+    if not isinstance(found, dict):
+        return None
+    return {
+        name: [
+            {part: str(v.get(part, ""))[:_LONGEST_VERSION] for part in ("time", "origin", "code")}
+            for v in versions[-_MOST_VERSIONS:]
+            if isinstance(v, dict)
+        ]
+        for name, versions in found.items()
+        if isinstance(versions, list)
+    }
 
 
 def _text(value: object) -> str | None:

@@ -26,6 +26,8 @@ def changes(before: Assignment | None, after: Assignment) -> Iterator[str]:
         yield "The points for written answers changed."
     if before.team_size != after.team_size:
         yield f"The largest team is now {after.team_size}."
+    if before.history != after.history:
+        yield f"Submissions {'now' if after.history else 'no longer'} hold the answers' history."
 
 
 def _labels(exercise: Exercise) -> list[str]:

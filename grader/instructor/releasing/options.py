@@ -30,6 +30,7 @@ class Options:
     question_points: str | float | None = None
     team_size: int | None = None
     answers: bool | None = None
+    history: bool | None = None
 
     def amended_by(self, changes: Options) -> Options:
         return replace(self, **{k: v for k, v in vars(changes).items() if v is not None})
@@ -57,9 +58,8 @@ class Options:
         written = sum(own.get(question, each) for question in questions)
         points = _price(syllabus, asked, _named(syllabus, self.units), _words(self.points), written)
         solved, due = tuple(exercise.id for exercise in provided), parse_due(self.due)
-        return Assignment(
-            syllabus, name, revision, points, solved, due, each, own, self.team_size or 1
-        )
+        handing_in = self.team_size or 1, bool(self.history)
+        return Assignment(syllabus, name, revision, points, solved, due, each, own, *handing_in)
 
     def _asked(self, syllabus: Syllabus) -> list[Exercise]:
         covered = _named(syllabus, self.units)
