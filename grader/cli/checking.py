@@ -78,7 +78,9 @@ def _check(
         report = checker.check(work, found.select(targets or []), worker, watcher)
     if not report.passed:
         from ..student.following import explained
+        from ..student.troubles import note_troubles
 
         report = explained(report, found, work)
+        note_troubles(found, report)
     report.notes[:0] = found.notes()
     return report, checker, work

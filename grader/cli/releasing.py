@@ -34,6 +34,10 @@ def release(
     team_size: Annotated[
         int | None, typer.Option(min=1, max=100, help="How many students may hand in together.")
     ] = None,
+    personal: Annotated[
+        int | None,
+        typer.Option(min=0, max=20, metavar="N", help="Give each student N tasks of their own."),
+    ] = None,
     due: Annotated[
         str | None, typer.Option(help="2027-03-01, '2027-03-01 17:00' or 2027-03-01T17:00-05:00.")
     ] = None,
@@ -64,7 +68,7 @@ def release(
 
     targets = _joined(units), _joined(skip), _joined(provide)
     marks = _joined(points), due, _joined(question_points)
-    options = Options(*targets, *marks, team_size, answers, history)
+    options = Options(*targets, *marks, team_size, answers, history, personal)
     done = release(sources, course, name, options, amend, print)
     terms = done.assignment
     print(

@@ -11,6 +11,7 @@ from typing import Any
 from .. import archives, stored, versions
 from .model import Exercise
 from .syllabus import Syllabus
+from .tasks import PERSONAL
 
 # Format 2 has its syllabus beside it, frozen. Format 1 relies on a wheel's.
 FORMAT = 2
@@ -36,6 +37,7 @@ class Assignment:
         question_points: what a written answer is worth, unless `questions` has its id.
         team_size: the most students who may hand in together.
         history: `submit` packs the earlier versions of the answers too.
+        personal: how many tasks of their own each student gets. `points` lists them too.
     """
 
     syllabus: Syllabus = field(compare=False, repr=False)
@@ -48,6 +50,7 @@ class Assignment:
     questions: dict[str, float] = field(default_factory=dict)
     team_size: int = 1
     history: bool = False
+    personal: int = 0
 
     @property
     def has_written_points(self) -> bool:
@@ -60,6 +63,18 @@ class Assignment:
         if self.points is None:
             return self.syllabus.exercises()
         return [self.priced(self.syllabus.exercise(name)) for name in self.points]
+
+    def shared_exercises(self) -> list[Exercise]:
+        """Those that are the same for everyone."""
+        return [e for e in self.exercises() if not (self.personal and e.unit == PERSONAL)]
+
+    def dealt_to(self, *students: str) -> Assignment:
+        """With the personal tasks of the first of them, if it has any and anyone is named."""
+        if not (any(students) and self.syllabus.has_personal_tasks):
+            return self
+        from .tasks.overlay import dealt_to
+
+        return replace(self, syllabus=dealt_to(self.syllabus, students))
 
     def priced(self, exercise: Exercise) -> Exercise:
         """The exercise with the points that it has here."""
@@ -94,6 +109,7 @@ class Manifest:
                 "questions": {k: float(v) for k, v in data.get("questions", {}).items()},
                 "team_size": int(data.get("team_size", 1)),
                 "history": bool(data.get("history", False)),
+                "personal": int(data.get("personal", 0)),
             }
             return Manifest(data["format"], terms)
 

@@ -96,7 +96,7 @@ def read(path: Path) -> dict[str, Behaviours]:
 
 
 def behaviours_of(syllabus: Syllabus, exercise: Exercise) -> Behaviours:
-    found = _of_unit(syllabus, exercise.unit).get(exercise.id, Behaviours())
+    found = _of_unit(syllabus.origin, exercise.unit).get(exercise.id, Behaviours())
     is_current = found.probes == [probe.label for probe in exercise.code_probes]
     return found if is_current else Behaviours()
 

@@ -82,7 +82,7 @@ class AnswerKey:
     def entry(self, syllabus: Syllabus, exercise: Exercise, probe: Probe) -> Any:
         """None for a probe that keeps nothing."""
         name = _name(exercise, probe)
-        entry = self.entries.get(name) or _public(syllabus, exercise.unit).entries.get(name)
+        entry = self.entries.get(name) or _public(syllabus.origin, exercise.unit).entries.get(name)
         if entry is None and probe.keyed:
             raise GradkitError(f"There is no reference output for {name}. Run `gradkit build`.")
         return decode(entry)

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial, reduce
 from importlib import import_module
 from types import ModuleType
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from ..judging.observe import Target
 from ..source.skeleton import Skeleton
 from ..source.work import PACKAGE
 from .capstone import Checkpoint
 from .probes import Kind, Probe
+
+if TYPE_CHECKING:
+    from ..judging.causes.cause import Cause, Sighting
 
 
 class Hints(NamedTuple):
@@ -104,6 +107,15 @@ class Exercise:
     @property
     def module(self) -> str:
         return self.file.removesuffix(".py").replace("/", ".")
+
+    @property
+    def waits_for(self) -> str:
+        """What the student must do before this can be checked at all, if anything."""
+        return ""
+
+    def recognise(self, look: Callable[[], Sighting]) -> Cause | None:
+        """A cause that the exercise can tell by itself. `look` runs the probe that failed."""
+        return None
 
     def definition_in(self, package: ModuleType) -> Any:
         """Its function in one copy of the framework."""

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cache, cached_property
 from itertools import groupby
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..errors import GradkitError
 from ..source.skeleton import Skeleton
@@ -18,6 +19,10 @@ from .loading import UnitLoader, told
 from .model import Exercise, Unit, unit_id
 from .outline import OUTLINE, Outline, guess, match_unit
 from .probes import Probe
+from .tasks import PERSONAL
+
+if TYPE_CHECKING:
+    from .tasks.task import Task
 
 
 class Syllabus:
@@ -25,6 +30,9 @@ class Syllabus:
 
     `fresh` is for a folder that is being edited: see `UnitLoader`.
     """
+
+    # One student's generated exercises, if they are laid over it.
+    tasks: tuple[Task, ...] = ()
 
     def __init__(self, folder: str | os.PathLike[str], fresh: bool = False) -> None:
         self.root = Path(folder).resolve()
@@ -60,6 +68,17 @@ class Syllabus:
         if own and not own.skeleton.folder.is_dir():
             raise GradkitError(f"{own.root} is not built yet. Run `gradkit build` in it.")
         return own or Syllabus.stock()
+
+    @property
+    def origin(self) -> Syllabus:
+        """It without anybody's tasks, which is what to keep things by."""
+        return self
+
+    @property
+    def has_personal_tasks(self) -> bool:
+        return (
+            PERSONAL in self.outline.order and self.outline.file(PERSONAL, "tasks.json") is not None
+        )
 
     def units(self) -> list[Unit]:
         return [self._unit(name) for name in self.outline.order]

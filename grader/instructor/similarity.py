@@ -22,7 +22,7 @@ def export_answers(
         raise GradkitError(
             f"{out} is in use, and old files would be compared too. Name a new folder."
         )
-    exercises = assignment.exercises()
+    exercises = assignment.shared_exercises()
     stubs = {exercise.file: exercise.skeleton.text(exercise.file) for exercise in exercises}
     write_atomic(out / "given" / "given.py", _code(stubs, exercises))
     for handin in handins:

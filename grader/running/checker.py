@@ -138,17 +138,22 @@ class _WorkUnderCheck:
         if (verdict := self._verdicts.setdefault(exercise.id, None)) is None:
             exercise = self.asked.get(exercise.id, exercise)
             try:
-                verdict = self._conclude(self._attempts.get(exercise.id) or self._attempt(exercise))
+                verdict = self._judged(exercise)
             except PastDeadline:
                 self._unchecked.add(exercise.id)
-                verdict = _not_checked(exercise)
+                verdict = replace(_todo(exercise, _NOT_CHECKED), unsettled=True)
             self._verdicts[exercise.id] = verdict
         return verdict
+
+    def _judged(self, exercise: Exercise) -> Verdict:
+        if exercise.waits_for:
+            return _todo(exercise, exercise.waits_for)
+        return self._conclude(self._attempts.get(exercise.id) or self._attempt(exercise))
 
     def _take_quick_ones_first(self) -> None:
         """So that endless loops do not use up the time of the answers that come after them."""
         with suppress(PastDeadline):
-            for exercise in self.asked.values():
+            for exercise in (e for e in self.asked.values() if not e.waits_for):
                 if (attempt := self._attempt(exercise, BRIEF)).stopped is None:
                     self._attempts[exercise.id] = attempt
 
@@ -237,6 +242,6 @@ class _WorkUnderCheck:
         return list(dict.fromkeys(name for names in roots for name in names))
 
 
-def _not_checked(exercise: Exercise) -> Verdict:
+def _todo(exercise: Exercise, message: str) -> Verdict:
     verdict = Verdict(exercise.id, exercise.unit, "todo", 0, exercise.points, file=exercise.file)
-    return replace(verdict, message=_NOT_CHECKED, extra=exercise.extra, unsettled=True)
+    return replace(verdict, message=message, extra=exercise.extra)

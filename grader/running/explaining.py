@@ -98,7 +98,9 @@ class Explainer:
             yield relate(first, next(alike, None))
 
     def _known(self, probe: Probe) -> Cause | None:
-        probes = self.exercise.code_probes
+        probes, case = self.exercise.code_probes, self.truths.case(self.exercise, probe)
+        if cause := self.exercise.recognise(lambda: self._see(probe, case)):
+            return cause
 
         @cache
         def outcomes(place: int) -> Outcome | None:

@@ -65,7 +65,7 @@ class StudentImporter(Loader):
         """Make a later `load` quick, for the files that are still the same by then."""
         for file, text in sources.items():
             if len(text) < LARGEST_REMEMBERED:
-                _compile(text, file, file, self.skeleton)
+                _compile(text, file, file, self.skeleton.holder_of(file))
                 _defined_in(self.skeleton.text(file))
 
     def find_spec(
@@ -97,7 +97,7 @@ class StudentImporter(Loader):
         given = self.skeleton.text(file)
         text = self.sources.get(file, given)
         compiler = _compile if len(text) < LARGEST_REMEMBERED else _compile.__wrapped__
-        code = compiler(text, file, filename, self.skeleton)
+        code = compiler(text, file, filename, self.skeleton.holder_of(file))
         stubs = self.skeleton.stubs
         execution = _Execution(file, filename, text, given, vars(module), lambda: stubs(file))
         self.problems += execution.run(code)
@@ -344,7 +344,7 @@ def _compile(text: str, file: str, filename: str, skeleton: Skeleton) -> CodeTyp
     """
     code = recalled.get((filename, text))
     try:
-        if text and text == skeleton.text(file):
+        if text and text == skeleton.text(file) and skeleton.is_on_disk:
             return code or _given_code(skeleton.folder.parent / file, filename)
         if is_long(text):
             return None

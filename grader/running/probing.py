@@ -45,7 +45,8 @@ class Prober:
         syllabus = self.truths.syllabus
         syllabus.skeleton.package  # noqa: B018 (needed next, and the worker is still starting)
         sources = syllabus.skeleton.changed_among(self.work.sources)
-        request = {"do": "load", "syllabus": str(syllabus.root), "sources": sources}
+        request: Reply = {"do": "load", "syllabus": str(syllabus.root), "sources": sources}
+        request |= {"tasks": [task.to_json() for task in syllabus.tasks]} if syllabus.tasks else {}
         attempt.failure = self._account(self.worker.ask(request, attempt.seconds), attempt)
 
     def run(self, attempt: Attempt, until_failure: bool) -> None:

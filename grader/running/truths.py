@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
+from typing import Self
 
 from ..course import Checkpoint, Exercise, Probe, Syllabus
 from ..course.capstone import Scored
@@ -13,36 +15,46 @@ from ..judging.results import Focus
 
 _SECOND = 2**32  # A seed that nobody types.
 
+Cases = dict[tuple[str, str, int | None], Case | None]
+
 
 class Truths:
     """Probes that the key has take their inputs from it, and the others from `seed`."""
 
     def __init__(self, syllabus: Syllabus, key: AnswerKey, seed: int) -> None:
         self.syllabus, self.key, self.seed = syllabus, key, seed
-        self._cases: dict[tuple[str, str, int | None], Case | None] = {}
+        self._cases: Cases = {}
+        self._own_cases: Cases = {}
         self._last_scored: tuple[tuple[Checkpoint, bytes | None], Scored] | None = None
 
+    def with_tasks_of(self, syllabus: Syllabus) -> Self:
+        """For the same syllabus under one student's tasks. All other truths are shared."""
+        other = copy(self)
+        other.syllabus, other._own_cases = syllabus, {}
+        other.public = other if self.public is self else self.public.with_tasks_of(syllabus)
+        return other
+
     def case(self, exercise: Exercise, probe: Probe) -> Case:
-        name = (exercise.id, probe.label, None)
-        if (case := self._cases.get(name)) is None:
+        name, cases = (exercise.id, probe.label, None), self._cases_of(exercise)
+        if (case := cases.get(name)) is None:
             target = exercise.target(self.syllabus.skeleton.package, probe)
             if entry := self.key.entry(self.syllabus, exercise, probe):
                 case = Case.from_entry(target, entry)
             else:
                 case = probe.case(target, draw_for(exercise, probe, self.seed))
-            self._cases[name] = case
+            cases[name] = case
         return case
 
     def small_case(self, exercise: Exercise, probe: Probe, longest: int) -> Case | None:
         """The probe with tiny inputs, which are public; None if it makes no sense that small."""
-        name = (exercise.id, probe.label, longest)
-        if name not in self._cases:
+        name, cases = (exercise.id, probe.label, longest), self._cases_of(exercise)
+        if name not in cases:
             draw = draw_for(exercise, probe, PUBLIC_SEED, longest)
             try:
-                self._cases[name] = probe.case(self.case(exercise, probe).target, draw)
+                cases[name] = probe.case(self.case(exercise, probe).target, draw)
             except Exception:
-                self._cases[name] = None
-        return self._cases[name]
+                cases[name] = None
+        return cases[name]
 
     def shown_case(self, exercise: Exercise, probe: Probe, focus: Focus) -> Case:
         """The one that a failure's example comes from."""
@@ -52,10 +64,11 @@ class Truths:
     def second_case(self, exercise: Exercise, probe: Probe) -> Case | None:
         """The probe with other values, which are public; None if its inputs are in a key."""
         name, first = (exercise.id, probe.label, 0), self.case(exercise, probe)
-        if name not in self._cases and first.forward_is_given and not probe.keyed:
+        cases = self._cases_of(exercise)
+        if name not in cases and first.forward_is_given and not probe.keyed:
             with suppress(Exception):
-                self._cases[name] = probe.case(first.target, draw_for(exercise, probe, _SECOND))
-        return self._cases.get(name)
+                cases[name] = probe.case(first.target, draw_for(exercise, probe, _SECOND))
+        return cases.get(name)
 
     @cached_property
     def public(self) -> Truths:
@@ -70,3 +83,6 @@ class Truths:
             scored = probe.score(self.syllabus.skeleton.package, content, held_out)
             self._last_scored = (probe, content), scored
         return self._last_scored[1]
+
+    def _cases_of(self, exercise: Exercise) -> Cases:
+        return self._cases if exercise.skeleton.is_on_disk else self._own_cases

@@ -12,7 +12,7 @@ from textwrap import dedent
 from typing import TypeVar
 
 from .parsing import compiles, expand_tabs, parse
-from .skeleton import Slot
+from .skeleton import FLAWED, Slot
 from .statements import Statement, last_named, needed_by, statements
 from .writing import is_docstring
 from .writing import write_statements as write_statements
@@ -27,7 +27,8 @@ def find_definition(text: str, symbol: str) -> str | None:
 
 def is_stub(definition: str, exercise: Slot) -> bool:
     """Whether the definition is unanswered. The syntax tree decides: nbgrader rewrites stubs."""
-    if "NotImplementedError" not in definition:
+    is_to_mend = FLAWED.format(exercise.symbol) in _given(exercise)
+    if "NotImplementedError" not in definition and not is_to_mend:
         return False
     given = last_named(_given(exercise), exercise.symbol)
     if given and definition == given.code:
@@ -39,11 +40,11 @@ def is_stub(definition: str, exercise: Slot) -> bool:
 
 
 def _is_unwritten(function: ast.stmt, given: Statement | None, exercise: Slot) -> bool:
-    bodies = [node.body for node in ast.walk(function) if isinstance(node, ast.FunctionDef)]
-    if not any(_is_raise(statement) for body in bodies for statement in body):
-        return False
     if given and given.node and ast.dump(_bare(copy.deepcopy(given.node))) == ast.dump(function):
-        return True
+        is_to_mend = FLAWED.format(exercise.symbol) in given.code
+        if is_to_mend or any(map(_is_raise, ast.walk(function))):
+            return True
+    bodies = [node.body for node in ast.walk(function) if isinstance(node, ast.FunctionDef)]
     # Where more than a rule is asked for, an unwritten rule leaves room for an answer.
     bodies = bodies if asked_parts(exercise) == ["backward"] else bodies[:1]
     return any(len(body) == 1 and _is_raise(body[0]) for body in bodies)
@@ -52,6 +53,8 @@ def _is_unwritten(function: ast.stmt, given: Statement | None, exercise: Slot) -
 def asked_parts(exercise: Slot) -> list[str]:
     """What each stub of the skeleton's definition stands for: "forward", "backward" or ""."""
     given = find_definition(_given(exercise), exercise.symbol) or ""
+    if FLAWED.format(exercise.symbol) in given:
+        return ["backward"]
     return re.findall(rf'NotImplementedError\("{re.escape(exercise.symbol)} ?(\w*)"', given)
 
 
@@ -153,7 +156,7 @@ def _as_method(statement: Statement, exercise: Slot) -> Statement:
 
 
 def _is_another_stub(statement: Statement, exercise: Slot) -> bool:
-    if statement.name == exercise.symbol or "NotImplementedError" not in statement.code:
+    if statement.name == exercise.symbol:
         return False
     other = exercise.skeleton.stubs(exercise.file).get(statement.name or "")
     return other is not None and is_stub(statement.code, other)
@@ -163,7 +166,7 @@ def _imports_everything(statement: Statement) -> bool:
     return statement.is_import and "*" in statement.binds
 
 
-def _is_raise(node: ast.stmt) -> bool:
+def _is_raise(node: ast.AST) -> bool:
     return isinstance(node, ast.Raise) and ast.unparse(node).startswith("raise NotImplementedError")
 
 

@@ -11,13 +11,19 @@ from importlib.util import module_from_spec, spec_from_file_location
 from itertools import count
 from pathlib import Path
 from types import ModuleType
-from typing import Protocol
+from typing import Any, Protocol
 
 from ..errors import GradkitError
 from ..files import read_text
 from .work import read_sources
 
-_STUB = re.compile(r'(?m)^ +raise NotImplementedError\("([\w.]+)(?: backward| forward)?"\)$')
+# The comment that opens a rule which is handed out with a mistake, in the place of a stub.
+FLAWED = "# The rule of {} has one mistake."
+
+_STUB = re.compile(
+    r'(?m)^ +(?:raise NotImplementedError\("([\w.]+)(?: backward| forward)?"\)'
+    + "|{})$".format(FLAWED.format(r"(\w+)"))
+)
 _serial = count()
 
 
@@ -44,13 +50,19 @@ class Stub:
 class Skeleton:
     """`folder` is the package itself, `autograd/`."""
 
+    is_on_disk = True
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._texts: dict[str, str] = {}
 
-    def __reduce__(self) -> tuple[type[Skeleton], tuple[Path]]:
+    def __reduce__(self) -> tuple[Any, ...]:
         """A kernel hands its importer to the processes that it starts, and this goes with it."""
         return Skeleton, (self.folder,)
+
+    def holder_of(self, file: str) -> Skeleton:
+        """The skeleton that a file comes from, where one is laid over another."""
+        return self
 
     def changed_among(self, sources: Mapping[str, str]) -> dict[str, str]:
         """The files that this skeleton cannot stand in for. Most of a workspace is untouched."""
@@ -69,7 +81,8 @@ class Skeleton:
 
     def stubs(self, file: str) -> dict[str, Slot]:
         """The file's slots, by symbol."""
-        return {name: Stub(file, name, self) for name in _STUB.findall(self.text(file))}
+        names = map("".join, _STUB.findall(self.text(file)))
+        return {name: Stub(file, name, self) for name in names}
 
     @cached_property
     def slots(self) -> list[Slot]:

@@ -22,10 +22,12 @@ class Work:
         sources: the text of each Python file, by its path in the workspace
             ("autograd/ops/arithmetic.py"). The skeleton stands in for a missing file.
         checkpoint: the bytes of the capstone's checkpoint, if there is one.
+        owner: in a batch, the id from which its personal tasks follow.
     """
 
     sources: Mapping[str, str]
     checkpoint: bytes | None = None
+    owner: str = ""
 
     @staticmethod
     def read(workspace: Path) -> Work:
@@ -35,7 +37,8 @@ class Work:
 
     def fingerprint(self) -> str:
         """A hash that changes whenever the work does."""
-        return _fingerprint(tuple(sorted(self.sources.items())), self.checkpoint)
+        owner = [("", self.owner)] if self.owner else []
+        return _fingerprint((*sorted(self.sources.items()), *owner), self.checkpoint)
 
 
 def read_sources(package: Path) -> dict[str, str]:

@@ -9,13 +9,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..course import Exercise
+from ..course.assignment import Assignment
 from ..course.sealed import COURSE_VARIABLE, Sealed
+from ..course.tasks import PERSONAL
+from ..course.tasks.owners import find_owner, only_for
+from ..course.tasks.stamps import Stamp, is_among
+from ..course.tasks.task import file_of
 from ..errors import GradkitError
 from ..files import write_atomic
 from ..judging.results import Verdict
 from ..running.checker import Checker
 from ..running.upgrading import check_any_revision
-from ..source.cells import Notebook, fill_stubs, read_notebook
+from ..source.cells import Notebook, fill_stubs, read_notebook, source_of
+from ..source.work import Work
 from .workspace import Workspace
 
 
@@ -23,11 +29,13 @@ class Autograding:
     """The work is read once, before any of the student's cells has run."""
 
     def __init__(self, workspace: Workspace, sealed: Sealed) -> None:
-        syllabus = sealed.assignment.syllabus
+        work, notebooks = workspace.work(), list(_notebooks(workspace))
+        self.ids, self.owner = _ownership(workspace, sealed.assignment, work, notebooks)
+        self.assignment = sealed.assignment.dealt_to(self.owner)
+        syllabus = self.assignment.syllabus
         self.sealed, self.checker = sealed, Checker(syllabus, sealed.key)
-        work = workspace.work()
         files = {**syllabus.skeleton.sources, **work.sources}
-        sources, _ = fill_stubs(files, _notebooks(workspace), syllabus.skeleton.slots)
+        sources, _ = fill_stubs(files, notebooks, syllabus.skeleton.slots)
         self.work = sealed.prepare(replace(work, sources=sources))
         for file, text in self.work.sources.items():
             if text != work.sources.get(file):
@@ -43,15 +51,34 @@ class Autograding:
 
     def verdict(self, exercise: Exercise) -> Verdict:
         """A unit is checked all at once, in one worker."""
-        asked = self.sealed.assignment.exercises()
+        asked = self.assignment.exercises()
         if exercise not in asked:
             message = "This is not graded in this assignment."
             return Verdict(exercise.id, exercise.unit, "todo", 0, 0, message=message)
         if exercise.id not in self._verdicts:
             unit = [other for other in asked if other.unit == exercise.unit]
             report = check_any_revision(self.checker, self.work, unit, self.sealed.given)
+            report = only_for(self.ids, self.owner, report)
             self._verdicts |= {verdict.id: verdict for verdict in report.exercises}
         return self._verdicts[exercise.id]
+
+
+def _ownership(
+    workspace: Workspace, assignment: Assignment, work: Work, notebooks: list[Notebook]
+) -> tuple[list[str], str]:
+    """The ids whose personal tasks count here, and the one that the work's follow from.
+
+    nbgrader names the folder above after the student. It knows no teams, so the stamp is believed.
+    """
+    ids = [workspace.root.parent.name]
+    if not assignment.personal:
+        return ids, ""
+    cells = (source_of(cell) for notebook in notebooks for cell in notebook["cells"])
+    texts = [work.sources.get(file_of(PERSONAL), ""), *cells]
+    team = stamp.students if (stamp := Stamp.find(*texts)) else ()
+    if len(team) <= assignment.team_size and any(is_among(member, ids) for member in team):
+        ids += team
+    return ids, find_owner(assignment, texts, ids)
 
 
 def _notebooks(workspace: Workspace) -> Iterator[Notebook]:

@@ -85,6 +85,8 @@ def _answered(workspace: Workspace, questions: list[Question]) -> Iterator[str]:
 def _reference(session: Session, exercise: Exercise) -> str:
     if session.workspace.assignment.name:
         raise GradkitError("An assignment holds no solutions. Ask for a hint instead.")
+    if not exercise.skeleton.is_on_disk:
+        raise GradkitError("A generated task has no model answer. If yours passes, it is right.")
     if not (outline := _sources(session.workspace)):
         raise GradkitError(f"There are no solutions here. {_NO_CLONE}")
     if not session.check([exercise]).passed:

@@ -14,7 +14,7 @@ def reveal(workspace: Workspace, exercise: Exercise, level: int | None) -> list[
         level = min(seen + 1, len(TITLES))
     if level not in range(1, len(TITLES) + 1):
         raise GradkitError(f"There is no hint {level}. The levels are 1, 2 and 3.")
-    workspace.remember("hints", exercise, max(seen, level))
+    workspace.remember("hints", exercise.id, max(seen, level))
     return [
         (f"Hint {i + 1} of {len(TITLES)}: {TITLES[i].lower()}", exercise.hints[i])
         for i in range(level)

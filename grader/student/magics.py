@@ -37,6 +37,14 @@ def load_ipython_extension(shell: Shell) -> None:
     completing.install(shell, current)
     for function in (debug, explain):  # The first cell of an older lesson leaves them out.
         shell.user_ns.setdefault(function.__name__, function)
+    shell.user_ns.setdefault("practice", _practice)
+
+
+def _practice(seed: int | None = None) -> None:
+    """Get a fresh op to derive, on what you have done so far. It carries no marks."""
+    from .task_cells import practice  # Most kernels never need all that.
+
+    practice(seed)
 
 
 class _Magics:
@@ -76,6 +84,8 @@ class _Magics:
         if under_nbgrader():
             saving.save_cell(current().workspace, asked, cell, fill_only=True)
             refresh()
+        elif asked.waits_for:
+            raise GradkitError(f"Nothing was saved. {asked.waits_for}")
         elif options == ["--load"]:
             self._load(asked, cell)
         elif completing.answer_questions(self.shell, current(), asked, cell):

@@ -40,14 +40,14 @@ class Providing:
             path = self.workspace.root / exercise.file
             if exercise.id not in self.standing:
                 own = read_answer(read_text(path), exercise) if path.exists() else ""
-                self.workspace.remember(_TOPIC, exercise, own or "")
+                self.workspace.remember(_TOPIC, exercise.id, own or "")
             elif exercise.id not in self.replaced and exercise.id not in syllabus.dropped:
-                self.workspace.remember(_TOPIC, exercise, self._own(exercise))
+                self.workspace.remember(_TOPIC, exercise.id, self._own(exercise))
 
     def forget(self) -> None:
         """Call this once every file is written."""
         for exercise in self.asked_again:
-            self.workspace.remember(_TOPIC, exercise, None)
+            self.workspace.remember(_TOPIC, exercise.id, None)
 
     def _own(self, exercise: Exercise) -> str:
         """With no record, the latest answer in the history; with none, the stub."""

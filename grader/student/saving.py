@@ -4,6 +4,7 @@ from hashlib import sha256
 from typing import Literal
 
 from ..course import Exercise
+from ..course.tasks.stamps import Stamp
 from ..errors import GradkitError
 from ..files import write_atomic
 from ..source import answers
@@ -37,6 +38,7 @@ def outcome_of(
     """Whether a cell is to be written. Raises `GradkitError` if it never could be."""
     code, text = answers.tidy(cell), workspace.text(exercise.file)
     definition = _checked_definition(cell, exercise)
+    _refuse_another_task(workspace, exercise, definition)
     answered = answers.is_answered(text, exercise)
     if answers.is_stub(definition, exercise):
         if answers.find_definition(text, exercise.symbol) is not None:
@@ -60,7 +62,7 @@ def was_written(workspace: Workspace, exercise: Exercise, code: str) -> bool:
 
 def write_cell(workspace: Workspace, exercise: Exercise, code: str, cell: str = "") -> bool:
     changed = write(workspace, exercise, code, "a cell", cell)
-    workspace.remember("cells", exercise, _digest(code))
+    workspace.remember("cells", exercise.id, _digest(code))
     return changed
 
 
@@ -173,6 +175,18 @@ def _checked_definition(cell: str, exercise: Exercise) -> str:
             f"back, change the first line to `%%exercise {exercise.id} --load` and run it."
         )
     return definition
+
+
+def _refuse_another_task(workspace: Workspace, exercise: Exercise, definition: str) -> None:
+    """A notebook may still hold the cells of another id, or of an earlier assignment."""
+    theirs = Stamp.find(definition)
+    if theirs and (own := workspace.stamp) and not theirs.has_the_tasks_of(own):
+        raise GradkitError(
+            f"Nothing was saved. This cell holds a task of '{theirs.owner}' for "
+            f"{theirs.assignment}, and the workspace has those of '{own.owner}' for "
+            f"{own.assignment}. To get that one, run the cell with `%%exercise {exercise.id} "
+            "--load` as its first line."
+        )
 
 
 def _digest(code: str) -> str:

@@ -15,6 +15,7 @@ from ..source.work import Work
 from .autograding import Autograding
 from .following import explained
 from .spare import Spare
+from .troubles import note_troubles
 from .workspace import Workspace
 
 
@@ -25,7 +26,7 @@ def under_nbgrader() -> bool:
 class Session:
     def __init__(self, workspace: Workspace) -> None:
         self.autograding = Autograding.of(workspace)
-        graded_as = self.autograding.sealed.assignment if self.autograding else None
+        graded_as = self.autograding.assignment if self.autograding else None
         self.workspace = replace(workspace, graded_as=graded_as)
         self.checker = _checker(self.workspace.syllabus)
         self._fingerprint = ""
@@ -45,6 +46,7 @@ class Session:
         if unknown := [exercise for exercise in exercises if not self._knows(exercise)]:
             self._latest = explained(self._check(work, unknown, watcher), self.workspace, work)
             self._verdicts |= {verdict.id: verdict for verdict in self._latest.exercises}
+            note_troubles(self.workspace, self._latest)
         notes = [*self.workspace.notes(), *self._latest.notes]
         return replace(
             self._latest, exercises=[self._verdicts[e.id] for e in exercises], notes=notes

@@ -13,9 +13,10 @@ from ..course.assignment import MANIFEST, SUBMISSION
 from ..errors import GradkitError
 from ..files import folder_files, write_atomic
 from ..source.work import CHECKPOINT, PACKAGE
-from . import history
+from . import history, personal
 from .packing import add_references, read_notebooks
 from .reminders import before_handing_in
+from .teams import team
 from .workspace import Workspace
 
 FORMAT = 1
@@ -30,7 +31,7 @@ WITH_HISTORY = (
 )
 
 _MOST_VERSIONS = 100
-_PLACEHOLDER = re.compile(r"(?i)\W*your[\W_]*(student[\W_]*)?id\W*")
+_REFUSED = "Nothing was packed"
 
 
 @dataclass(frozen=True)
@@ -41,31 +42,9 @@ class Packed:
     notes: Sequence[str] = ()
 
 
-def team(workspace: Workspace, students: Sequence[str]) -> list[str]:
-    """The ids, once each, if the assignment allows that many."""
-    if not students or not all(student.strip() and student.isprintable() for student in students):
-        raise GradkitError("The student id must be one line of text: use the one your course gave.")
-    if placeholder := next(filter(_PLACEHOLDER.fullmatch, students), None):
-        raise GradkitError(
-            f"Nothing was packed. In place of {placeholder}, write the id that your course gave."
-        )
-    spellings = {student.strip().casefold(): student.strip() for student in reversed(students)}
-    ids = list(dict.fromkeys(spellings[student.strip().casefold()] for student in students))
-    name, most = workspace.assignment.name, workspace.assignment.team_size
-    if name and len(ids) > most:
-        limit = (
-            "each student hands in alone" if most == 1 else f"a team has at most {most} students"
-        )
-        raise GradkitError(
-            f"In {name}, {limit}, and you named {len(ids)}. Nothing was packed. If larger teams "
-            "are allowed, ask your instructor to amend the release with --team-size."
-        )
-    return ids
-
-
 def destination(workspace: Workspace, students: Sequence[str], out: Path | None) -> Path:
     """Where the zip goes. Only another zip may be overwritten."""
-    words = [workspace.assignment.name or "gradkit", *team(workspace, students)]
+    words = [workspace.assignment.name or "gradkit", *team(workspace, students, _REFUSED)]
     name = re.sub(r"[^\w.-]+", "_", "-".join(words))[:120]
     if out is None or out.is_dir():
         return (out or workspace.root) / f"{name}.zip"
@@ -84,7 +63,7 @@ def submit(
     running: Path | None = None,
 ) -> Packed:
     """`running` is the notebook that this is called from."""
-    students = team(workspace, [student] if isinstance(student, str) else student)
+    students = team(workspace, [student] if isinstance(student, str) else student, _REFUSED)
     path, assignment = destination(workspace, students, out), workspace.assignment
     papers = read_notebooks(workspace, running)
     add_references(workspace, papers)
@@ -112,6 +91,7 @@ def submit(
             archive.writestr(name, data)
     write_atomic(path, buffer.getvalue())
     warnings = list(before_handing_in(workspace, papers))
+    warnings += personal.before_handing_in(workspace, students) if assignment.personal else []
     return Packed(path, warnings, papers.damaged, [WITH_HISTORY] * assignment.history)
 
 

@@ -27,6 +27,7 @@ from ..source.skeleton import Slot
 from ..source.upgrading import Upgrade, with_comments
 from ..source.work import Work
 from ..template import STOCK, workspace_files
+from . import personal
 from .following import earlier_code
 from .merging import merge_notebooks
 from .providing import Providing
@@ -97,13 +98,16 @@ def _bring_in(
     files: dict[str, bytes],
     tell: Callable[[str], None],
 ) -> Update:
-    files = _with_moved_lessons(workspace, files)
+    stamp = personal.stamp_in(workspace) if assignment.personal else None
+    own = (personal.FILE, personal.NOTEBOOK) if stamp else ()  # These are dealt, and not merged.
+    files = _with_moved_lessons(workspace, {n: c for n, c in files.items() if n not in own})
     merger = _Merger(workspace, assignment, files)
     merged = {name: merger.merge(name, content) for name, content in files.items()}
     lessons = [
         name for name in merged if name.endswith(".ipynb") and merger.changes(name, merged[name])
     ]
-    _demand_saved([workspace.root / name for name in lessons], tell)
+    notebooks = [path for path in workspace.notebooks() if path.name in own]
+    _demand_saved([*(workspace.root / name for name in lessons), *notebooks], tell)
     merged |= {name: merger.merge(name, files[name]) for name in lessons}
     merger.providing.remember()
     # These two are written last, so an interrupted update can be rerun.
@@ -111,6 +115,7 @@ def _bring_in(
         merger.install(name, merged[name])
     merger.providing.forget()
     merger.retire_wheels()
+    merger.result.notes += personal.after_update(workspace, stamp, tell) if stamp else []
     return replace(merger.result, notes=list(dict.fromkeys(merger.result.notes)))
 
 
@@ -190,7 +195,7 @@ class _Merger:
         self.result = Update(assignment, backup)
         self.old: Syllabus | None = None
         with suppress(GradkitError):
-            self.old = None if workspace.notes() else workspace.syllabus
+            self.old = None if workspace.notes() else workspace.syllabus.origin
         if self.old is None and (workspace.root / MANIFEST).exists():
             self.result.notes.append(
                 "The workspace's earlier probes could not be read, so it now has this release's "

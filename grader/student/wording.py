@@ -95,7 +95,9 @@ def next_step(report: Report, syllabus: Syllabus) -> str:
     if verdict is None:
         return "All done."
     extra = " (an extra)" if verdict.extra else ""
-    return f"Next: {verdict.id}{extra}, in {syllabus.unit(verdict.unit).notebook}."
+    unit = syllabus.unit(verdict.unit)
+    place = unit.notebook if unit.name in syllabus.origin.outline.order else verdict.file
+    return f"Next: {verdict.id}{extra}, in {place}."
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:

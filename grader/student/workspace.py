@@ -6,19 +6,24 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import archives, stored
 from ..course import Exercise, Syllabus, Unit
 from ..course.assignment import FROZEN, MANIFEST, Assignment, Manifest
 from ..course.outline import OUTLINE
+from ..course.tasks import PERSONAL, PRACTICE
 from ..errors import GradkitError
 from ..files import folder_files, read_text, under, write_atomic
 from ..source.work import PACKAGE, Work
 from ..template import workspace_files
 from ..versions import WHEEL
+
+if TYPE_CHECKING:
+    from ..course.tasks.stamps import Stamp
+    from ..course.tasks.task import Task
 
 STATE = ".gradkit"
 STATE_FORMAT = 1
@@ -108,6 +113,38 @@ class Workspace:
         """Read afresh each time, so an open notebook follows an update."""
         if self.graded_as:
             return self.graded_as
+        assignment = self._as_released()
+        if stamp := self._stamp_for(assignment.syllabus):
+            assignment = assignment.dealt_to(*stamp.students)
+        if tasks := self.practice_tasks():
+            from ..course.tasks.overlay import with_tasks
+
+            assignment = replace(assignment, syllabus=with_tasks(assignment.syllabus, tasks))
+        return assignment
+
+    @property
+    def stamp(self) -> Stamp | None:
+        """Whose personal tasks it holds, if it has those of its syllabus."""
+        return self._stamp_for(self.syllabus)
+
+    def practice_tasks(self) -> tuple[Task, ...]:
+        if not (records := self.recall(PRACTICE)):
+            return ()
+        from ..course.tasks.task import read_tasks
+
+        return tuple(task for task in read_tasks(records.values()) if task.unit == PRACTICE)
+
+    def _stamp_for(self, syllabus: Syllabus) -> Stamp | None:
+        path = self.root / PACKAGE / f"{PERSONAL}.py"
+        if not (syllabus.has_personal_tasks and path.is_file()):
+            return None
+        from ..course.tasks.pool import Pool
+        from ..course.tasks.stamps import Stamp
+
+        stamp = Stamp.find(read_text(path))
+        return stamp if stamp and stamp.assignment == Pool.of(syllabus.root).assignment else None
+
+    def _as_released(self) -> Assignment:
         manifest = self.manifest
         if (self.root / OUTLINE).is_file():
             return manifest.of(Syllabus.around(self.root))
@@ -171,8 +208,8 @@ class Workspace:
             return dict(data["exercises"])
         return {}
 
-    def remember(self, topic: str, exercise: Exercise, value: Any) -> None:
-        data = {"format": STATE_FORMAT, "exercises": self.recall(topic) | {exercise.id: value}}
+    def remember(self, topic: str, exercise: str, value: Any) -> None:
+        data = {"format": STATE_FORMAT, "exercises": self.recall(topic) | {exercise: value}}
         write_atomic(self.root / STATE / f"{topic}.json", json.dumps(data, indent=1) + "\n")
 
 

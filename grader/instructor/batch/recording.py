@@ -7,6 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
+from zlib import crc32
 
 from ...errors import GradkitError
 from ...source.questions import Question
@@ -37,6 +38,7 @@ class Recorder:
         questions: those whose replies are kept.
         teams: for a hand-in, all of its team's. The same work is checked once for them all.
         given: the files that students were handed, which are no work of theirs.
+        ids: for a hand-in, all the ids of its authors, if it matters whose personal tasks it has.
         reused: how many results came from an earlier run.
     """
 
@@ -47,6 +49,7 @@ class Recorder:
     questions: Sequence[Question] = ()
     teams: Mapping[str, Sequence[str]] = field(default_factory=dict)
     given: HandedOut = field(default_factory=dict)
+    ids: Mapping[str, Sequence[str]] = field(default_factory=dict)
     reused: int = 0
     _pending: dict[Future[Checked], Check] = field(default_factory=dict)
 
@@ -68,7 +71,8 @@ class Recorder:
         if earlier and digest and earlier.digest == digest and self._has_its_pictures(earlier):
             self.reused += bool(earlier.fingerprint)
             return earlier
-        submission = read_submission(handin, self.conditions.sealed.assignment, self.given)
+        assignment, ids = self.conditions.sealed.assignment, self.ids.get(handin.student, ())
+        submission = read_submission(handin, assignment, self.given, ids)
         record = self._unchecked(handin, submission, digest)
         if not submission.work.sources:
             return record
@@ -119,7 +123,8 @@ class Recorder:
 
     def _digest(self, handin: Handin) -> str:
         uploads = handin.digest()
-        return f"{self._terms}-{uploads}" if uploads else ""
+        ids = "".join(f"-{crc32(ascii(id).encode()):x}" for id in self.ids.get(handin.student, ()))
+        return f"{self._terms}-{uploads}{ids}" if uploads else ""
 
     def _unchecked(self, handin: Handin, submission: Submission, digest: str) -> Record:
         assignment, sender, work = self.conditions.sealed.assignment, handin.sender, submission.work

@@ -90,7 +90,8 @@ class Batch:
             questions = self.sync.questions if self.sync else ()
             teams = {id: team[0].handins for id, team in self._teams.items()}
             given = handed_out(self.request.course) if self.request.course else {}
-            checks = Recorder(conditions, self.store, pool, forced, questions, teams, given)
+            ids = {id: t[0].team_ids for id, t in self._teams.items() if self.assignment.personal}
+            checks = Recorder(conditions, self.store, pool, forced, questions, teams, given, ids)
             for record in checks.run(self.plan.handins):
                 self._warn_if_unconfined(record.checked.unconfined)
                 self.store.keep(record)

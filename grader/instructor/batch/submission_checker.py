@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ...course.tasks.owners import with_strangers_noted
 from ...running.checker import Checker
 from ...running.forking import ForkServer
 from ...running.process import Limits
@@ -46,20 +47,20 @@ class SubmissionChecker:
             limits=limits,
             evidence=False,
         )
-        self.exercises = conditions.sealed.assignment.exercises()
 
     def check(self, work: Work) -> Checked:
-        work = self.conditions.sealed.prepare(work)
-        report = check_any_revision(
-            self.checker, work, self.exercises, self.conditions.sealed.given
-        )
+        sealed = self.conditions.sealed
+        work, assignment = sealed.prepare(work), sealed.assignment.dealt_to(work.owner)
+        checker, exercises = self.checker.with_tasks_of(assignment.syllabus), assignment.exercises()
+        report = check_any_revision(checker, work, exercises, sealed.given)
+        report = with_strangers_noted(report, work, assignment.syllabus.tasks)
         code = {}
-        for exercise in self.exercises:
+        for exercise in exercises:
             text = work.sources.get(exercise.file, "")
             if definition := find_definition(text, exercise.symbol):
                 code[exercise.id] = (_line_of(definition, text), definition[:_LONGEST_LISTING])
         sources = self.checker.syllabus.skeleton.changed_among(work.sources)
-        return Checked(replace(report, seed=0), code, self.sandbox.problem, sources)
+        return Checked(replace(report, seed=0), code, self.sandbox.problem, sources, work.owner)
 
     def close(self) -> None:
         if self._server:

@@ -35,14 +35,18 @@ def make_notebook(lesson: Lesson, skeleton: Mapping[str, str]) -> dict[str, byte
     written = _read(lesson)
     cells = [cell for source in written for cell in _expand(lesson, source, skeleton)]
     _require_each_cell_once(lesson, cells)
+    text = notebook_text(cells, lesson.unit.id)
+    images = (lesson.images(cell.source) for cell in written if cell.cell_type != "code")
+    return {lesson.unit.notebook: text.encode()} | {n: c for i in images for n, c in i.items()}
+
+
+def notebook_text(cells: list[Cell], unit: str) -> str:
     _assign_ids(cells)
     for cell in cells:
         cell["source"] = cell["source"].splitlines(keepends=True)
-    metadata = _METADATA | {"gradkit": {"format": 1, "unit": lesson.unit.id}}
+    metadata = _METADATA | {"gradkit": {"format": 1, "unit": unit}}
     notebook = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
-    text = json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
-    images = (lesson.images(cell.source) for cell in written if cell.cell_type != "code")
-    return {lesson.unit.notebook: text.encode()} | {n: c for i in images for n, c in i.items()}
+    return json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
 
 
 def _read(lesson: Lesson) -> list[Any]:
@@ -57,13 +61,13 @@ def _expand(lesson: Lesson, cell: Any, skeleton: Mapping[str, str]) -> Iterator[
     source = cell.source.lstrip("\n").rstrip()
     written = lesson.syllabus.written(lesson.unit.name).exercises
     if cell.cell_type != "code":
-        yield _cell("markdown", lesson.told(source, skeleton))
+        yield make_cell("markdown", lesson.told(source, skeleton))
         if question := cell.metadata.get("question"):
             if not re.fullmatch(r"[\w-]{1,50}", str(question), re.ASCII):
                 raise lesson.error("name a question with letters, digits and hyphens.", question)
-            yield _cell("markdown", REPLY, f"{QUESTION}{question}", grade=True, solution=True)
+            yield make_cell("markdown", REPLY, f"{QUESTION}{question}", grade=True, solution=True)
     elif source == "%setup":
-        yield _cell("code", SETUP, "setup")
+        yield make_cell("code", SETUP, "setup")
     elif source.startswith("%%exercise"):
         asked = next((e for e in written if source.split() == ["%%exercise", e.id]), None)
         if asked is None:
@@ -73,14 +77,14 @@ def _expand(lesson: Lesson, cell: Any, skeleton: Mapping[str, str]) -> Iterator[
         if asked in lesson.unit.exercises:
             yield from _exercise_cells(asked, skeleton)
         else:
-            yield _cell(
+            yield make_cell(
                 "markdown", f"> `{asked.id}` is given in this course: it is already solved."
             )
     elif capstones := [e for e in lesson.unit.exercises if e.capstone and source == _test(e)]:
-        yield _test_cell(capstones[0])
+        yield scoring_cell(capstones[0])
     elif not ((about := _ABOUT_ONE.fullmatch(source)) and about[1] in lesson.syllabus.dropped):
         folded = {"metadata": {"jupyter": {"source_hidden": True}}}
-        yield _cell("code", source) | (folded if cell.metadata.get("folded") else {})
+        yield make_cell("code", source) | (folded if cell.metadata.get("folded") else {})
 
 
 def _require_each_cell_once(lesson: Lesson, cells: list[Cell]) -> None:
@@ -98,24 +102,24 @@ def _require_each_cell_once(lesson: Lesson, cells: list[Cell]) -> None:
 
 def _exercise_cells(exercise: Exercise, skeleton: Mapping[str, str]) -> Iterator[Cell]:
     stub = definition(skeleton[exercise.file], exercise.symbol)
-    yield _cell(
+    yield make_cell(
         "code", f"%%exercise {exercise.id}\n{stub}", cell_name(ANSWER, exercise.id), solution=True
     )
     if not exercise.capstone:  # Its lesson places that cell, after the one that trains.
-        yield _test_cell(exercise)
+        yield scoring_cell(exercise)
 
 
 def _test(exercise: Exercise) -> str:
     return f'score("{exercise.id}")'
 
 
-def _test_cell(exercise: Exercise) -> Cell:
-    return _cell(
+def scoring_cell(exercise: Exercise) -> Cell:
+    return make_cell(
         "code", _test(exercise), cell_name(TEST, exercise.id), grade=True, points=exercise.points
     )
 
 
-def _cell(
+def make_cell(
     kind: str,
     source: str,
     grade_id: str = "",

@@ -4,14 +4,17 @@ import json
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ...course.key import AnswerKey
 from ...course.sealed import Sealed
+from ...course.tasks import PERSONAL
+from ...course.tasks.owners import only_for
 from ...errors import GradkitError
-from ...files import write_atomic
+from ...files import read_text, write_atomic
 from ...judging.results import Report, Verdict
 from ...running.accidents import OUT_OF_MEMORY, TOO_LARGE
 from ...running.process import Limits
@@ -39,7 +42,9 @@ def run(bundle: Path, root: Path) -> None:
     sandbox, confinement = _confine(
         sealed.assignment.syllabus.root, bundle / "keys", results.parent
     )
-    submission = read_submission(one_handin(root / "submission", "student"), sealed.assignment)
+    ids = _ids(root / "submission_metadata.json")
+    handin = one_handin(root / "submission", "student")
+    submission = read_submission(handin, sealed.assignment, ids=ids)
     report, shown = Checked.nothing(sealed.assignment).report, {}
     if submission.work.sources:
         checker = SubmissionChecker(Conditions(sealed), sandbox, budget.for_marks)
@@ -47,6 +52,11 @@ def run(bundle: Path, root: Path) -> None:
         shown = dict(
             _public_messages(report, submission.work, sealed, sandbox, budget.for_messages)
         )
+        if (counted := only_for(ids, submission.work.owner, report)) is not report:
+            shown = {
+                v.id: shown[v.id] for v in report.exercises if v.id in shown and v.unit != PERSONAL
+            }
+            report = counted
     doubts = (submission.doubts[name] for _, name in open_doubts(report, submission.doubts))
     review = dict.fromkeys([*submission.review, *doubts, *report.review, *_short_of_memory(report)])
     lines = [*(f"To review: {reason}" for reason in review), *submission.notes, *report.notes]
@@ -66,6 +76,14 @@ def run(bundle: Path, root: Path) -> None:
         ],
     }
     write_atomic(results, json.dumps(data, indent=1) + "\n")
+
+
+def _ids(metadata: Path) -> list[str]:
+    """The student ids and addresses that Gradescope has for whoever handed this in."""
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        users = json.loads(read_text(metadata))["users"]
+        return [str(user[key]) for user in users for key in ("sid", "email") if user.get(key)]
+    return []
 
 
 def _confine(syllabus: Path, *private: Path) -> tuple[Sandbox, str]:

@@ -59,6 +59,12 @@ class Seat:
         return next((self.details[name] for name in SECTION if name in self.details), "")
 
     @property
+    def team_ids(self) -> list[str]:
+        """All that the LMS and the roster call them, their team and its other members."""
+        ids = (id for seat in (self, *self.mates) for id in seat.person.ids)
+        return list(dict.fromkeys([*ids, *filter(None, [self.team])]))
+
+    @property
     def handins(self) -> list[str]:
         """The ids of what they and their team handed in."""
         return sorted({seat.sender.id for seat in self.mates if seat.sender})

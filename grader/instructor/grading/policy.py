@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from ...course.assignment import Assignment
-from ...judging.results import Verdict
+from ...course.tasks.owners import only_for
+from ...judging.results import Report, Verdict
 from ..written.marking import Written
 from .adjustments import BONUS, EXTENSION, LATE, REVIEW, TOTAL, Adjustment
 from .classlist import Classlist, Seat
@@ -52,7 +53,8 @@ class Policy:
 
     def apply(self, seat: Seat, record: Record, by_hand: ByHand, *doubts: str) -> Marks:
         """`doubts` are further reasons for review."""
-        report, prices = record.checked.report, self.sections.prices(seat)
+        report = only_for(seat.team_ids, record.checked.owner, record.checked.report)
+        prices = self.sections.prices(seat)
         is_current = self._is_current(record)
         checked = [_worth(v, prices[v.id]) if is_current else v for v in report.exercises]
         given = (*self.adjustments.get(seat.student, []), *by_hand.adjustments)
@@ -65,7 +67,7 @@ class Policy:
             notes.append("No exercise earned any points.")
         memory = Memory(self.memories.get(seat.student, {}))
         further = (*doubts, *self._doubts_about_time(seat, record, last, memory))
-        reasons = [*self._reasons(seat, record), *((reason, None) for reason in further)]
+        reasons = [*self._reasons(seat, record, report), *((reason, None) for reason in further)]
         unsettled = self._unsettled(reasons, last, memory)
         review = [*unsettled, *([_NOT_SEEN] if unsettled and REVIEW in last else [])]
         review += [] if TOTAL in last else by_hand.clashes
@@ -94,9 +96,10 @@ class Policy:
             memory=memory.kept,
         )
 
-    def _reasons(self, seat: Seat, record: Record) -> Iterator[tuple[str, str | None]]:
+    def _reasons(
+        self, seat: Seat, record: Record, report: Report
+    ) -> Iterator[tuple[str, str | None]]:
         """Each reason for review, with the exercise that it is about, if it is about one."""
-        report = record.checked.report
         for reason in (*record.review, *report.review, *seat.doubts, self.sections.doubt(seat)):
             if reason:
                 yield reason, report.about.get(reason)

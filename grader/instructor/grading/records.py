@@ -27,12 +27,14 @@ class Checked:
         unconfined: why no sandbox was used, if none was.
         sources: the files that differ from the skeleton, as they were checked. None if the
             record is older than gradkit 0.4.
+        owner: the id from which its personal tasks follow, if it has any.
     """
 
     report: Report
     code: dict[str, tuple[int, str]] = field(default_factory=dict)
     unconfined: str | None = None
     sources: dict[str, str] | None = None
+    owner: str = ""
 
     @staticmethod
     def nothing(assignment: Assignment, *review: str) -> Checked:
@@ -106,7 +108,8 @@ class Record:
             report = Report.from_json(checked["report"])
             report.about.update(checked["about"] if "about" in checked else _by_prefix(report))
             code = {name: (line, text) for name, (line, text) in checked["code"].items()}
-            data["checked"] = Checked(report, code, checked["unconfined"], checked.get("sources"))
+            newer = checked.get("sources"), checked.get("owner", "")
+            data["checked"] = Checked(report, code, checked["unconfined"], *newer)
             return Record(**{f.name: data[f.name] for f in fields(Record) if f.name in data})
 
 

@@ -10,6 +10,9 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from ...course.assignment import MANIFEST, SUBMISSION, Assignment
+from ...course.tasks import PERSONAL
+from ...course.tasks.owners import find_owner
+from ...course.tasks.task import file_of
 from ...errors import GradkitError
 from ...source.cells import attempts, differs, fill_stubs, read_notebook, source_of
 from ...source.work import CHECKPOINT, Work
@@ -61,9 +64,12 @@ class Submission:
 
 
 def read_submission(
-    handin: Handin, assignment: Assignment, given: HandedOut | None = None
+    handin: Handin, assignment: Assignment, given: HandedOut | None = None, ids: Sequence[str] = ()
 ) -> Submission:
-    """Never raises: whatever is wrong with the files becomes a reason for review."""
+    """Never raises: whatever is wrong with the files becomes a reason for review.
+
+    `ids` are its authors', and are tried if its personal tasks do not say whose they are.
+    """
     uploads = [upload for upload in handin.uploads if _is_for(upload, assignment)]
     submission = Submission(handin.student, absent=not uploads)
     submission.origins = [upload.node.origin for upload in uploads or handin.uploads]
@@ -72,7 +78,7 @@ def read_submission(
         submission.late = stamp.late
     try:
         if uploads:
-            _Reader(submission, assignment).read(uploads, given or {})
+            _Reader(submission, assignment).read(uploads, given or {}, ids or [handin.student])
     except Refused as refusal:
         submission.review.append(f"Refused. {refusal}")
     except Exception as error:  # One submission must never stop a batch.
@@ -93,7 +99,7 @@ class _Reader:
         self.passed_over: list[Copy] = []
         self.with_work: list[Upload] = []
 
-    def read(self, uploads: Sequence[Upload], given: HandedOut) -> None:
+    def read(self, uploads: Sequence[Upload], given: HandedOut, ids: Sequence[str]) -> None:
         copy, files = self._gather(uploads)
         python = self._python(files)
         sources = self._in_place(copy) if copy else loose.place(python, self.syllabus)
@@ -101,6 +107,10 @@ class _Reader:
         self.submission.claim = copy.claim if copy else self._claim(files)
         notebooks = self.submission.notebooks
         places = find_places(self.syllabus, sources, python, notebooks, files, self.passed_over)
+        owner = ""
+        if self.assignment.personal:
+            places = iter(listed := list(places))
+            owner = self._deal(sources, listed, ids)
         strays = Strays(files, notebooks.values(), given)
         found = self._complete(sources, places, strays)
         if not (found or notebooks):
@@ -109,11 +119,19 @@ class _Reader:
         self._account_for(files, strays)
         self._date(uploads[-1])
         self.submission.work = Work(
-            {**self.syllabus.skeleton.sources, **found}, self._checkpoint(files)
+            {**self.syllabus.skeleton.sources, **found}, self._checkpoint(files), owner
         )
         self._check_assignment(sources)
         if copy and copy.upload.order != uploads[-1].order:
             self._check_later_notebook(copy, uploads[-1])
+
+    def _deal(self, sources: dict[str, str], places: list[Place], ids: Sequence[str]) -> str:
+        """Find whose personal tasks these are. From here on, they are the ones that are asked."""
+        others = sorted(places[::-1], key=lambda place: not place.counts)
+        texts = [sources.get(file_of(PERSONAL), ""), *(place.text for place in others)]
+        dealt = self.assignment.dealt_to(owner := find_owner(self.assignment, texts, ids))
+        self.syllabus, self.exercises = dealt.syllabus, dealt.exercises()
+        return owner
 
     def _date(self, last: Upload) -> None:
         """A later message to the staff does not make the work late."""
@@ -139,7 +157,7 @@ class _Reader:
         slots = [slot for slot in self.syllabus.skeleton.slots if slot.symbol not in provided]
         filled, notes = fill_stubs(sources, self.submission.notebooks.values(), slots)
         needed = [e for e in self.syllabus.with_needs(self.exercises) if e.id not in provided]
-        search = elsewhere.Search(filled, needed, taught_names(self.syllabus))
+        search = elsewhere.Search(filled, needed, taught_names(self.syllabus.origin))
         search.run(places)
         self.notes += notes + search.notes
         self.submission.doubts = search.doubts

@@ -14,12 +14,15 @@ from ...course import Unit
 from ...course.assignment import FROZEN, MANIFEST, Assignment, thaw
 from ...course.freezing import NOTEBOOKS
 from ...course.model_answers import ANSWERS, ModelAnswer, for_students, model_answers
+from ...course.tasks.exercises import unassigned
+from ...course.tasks.pool import Pool
 from ...files import read_text, under
 from ...source.questions import question_id
 from ...template import workspace_files
 from ..building.generate import lesson_files, public_key, reference_files
 from ..building.mistakes import mistake_files
 from ..building.sources import Sources
+from ..personal import handing_out as tasks
 from .notebooks import fit, question_ids
 from .options import Options, unprovided_needs
 from .settings import FILES
@@ -47,13 +50,19 @@ class Handout:
     answers: dict[str, ModelAnswer]
 
 
-def make_handout(sources: Sources, name: str, revision: int, options: Options) -> Handout:
+def make_handout(
+    sources: Sources, name: str, revision: int, options: Options, pool: Pool | None = None
+) -> Handout:
+    """`pool` is that of the personal tasks, if there are any."""
     units = options.lessons(sources.syllabus)
     shown = lesson_files(sources, units)
     lessons = {u.name: nbformat.reads(shown[u.notebook].decode(), 4) for u in units}
     questions = [id for unit in units for id in question_ids(lessons[unit.name], unit)]
     assignment = options.assignment(sources.syllabus, name, revision, questions)
     notebooks = {u.name: fit(deepcopy(lessons[u.name]), u, assignment) for u in units}
+    own = [unassigned(assignment.personal)] if pool else []
+    for unit in own:
+        notebooks[unit.name] = fit(nbformat.reads(tasks.notebook_of(unit), 4), unit, assignment)
     shown |= {
         f"{stem}.ipynb": f"{nbformat.writes(nb)}\n".encode() for stem, nb in notebooks.items()
     }
@@ -65,6 +74,7 @@ def make_handout(sources: Sources, name: str, revision: int, options: Options) -
         for unit, answers in by_unit.items()
         if options.answers
     }
+    references |= tasks.frozen_files(sources, own[0], pool) if pool else {}
     frozen = archives.pack({**sources.frozen_files, **references, **under(NOTEBOOKS, shown)})
     assignment = replace(assignment, syllabus=thaw(frozen))
     written = {id: worth for id in questions if (worth := assignment.question_worth(id))}
@@ -74,7 +84,7 @@ def make_handout(sources: Sources, name: str, revision: int, options: Options) -
         read_text(FILES / "README.md.j2"), trim_blocks=True, keep_trailing_newline=True
     ).render(
         assignment=assignment,
-        units=units,
+        units=[*units, *own],
         total=total,
         questions=written,
         needed=unprovided_needs(assignment),
@@ -84,6 +94,7 @@ def make_handout(sources: Sources, name: str, revision: int, options: Options) -
     texts = {MANIFEST: assignment.to_text(), "README.md": readme}
     texts |= {"install.py": read_text(FILES / "install.py")}
     files = sources.package_files(sources.skeleton_sources(assignment.provided) | texts)
+    files |= tasks.package_files(own[0]) if pool else {}
     files |= workspace_files() | shown | {FROZEN: frozen, wheel: content}
     guides = {question_id(u.id, k): v for u, answers in by_unit.items() for k, v in answers.items()}
     return Handout(assignment, notebooks, lessons, files, total, guides)

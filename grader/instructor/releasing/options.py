@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ...course import Exercise, Syllabus, Unit
 from ...course.assignment import MANIFEST, Assignment, Manifest
+from ...course.tasks.exercises import unassigned
 from ...errors import GradkitError
 from ...source.questions import questions_named
 from ..dates import is_past, parse_due
@@ -31,6 +32,7 @@ class Options:
     team_size: int | None = None
     answers: bool | None = None
     history: bool | None = None
+    personal: int | None = None
 
     def amended_by(self, changes: Options) -> Options:
         return replace(self, **{k: v for k, v in vars(changes).items() if v is not None})
@@ -48,7 +50,7 @@ class Options:
         self, syllabus: Syllabus, name: str, revision: int, questions: Sequence[str]
     ) -> Assignment:
         """The terms, for lessons that hold the written questions with these ids."""
-        asked, provided = self._asked(syllabus), self.provided(syllabus)
+        asked, provided = self.asked(syllabus), self.provided(syllabus)
         if both := [exercise for exercise in asked if exercise in provided]:
             raise GradkitError(
                 f"--provide would hand out answers that --units asks for: {listing(both)}. "
@@ -56,12 +58,15 @@ class Options:
             )
         each, own = _price_questions(questions, _words(str(self.question_points or "")))
         written = sum(own.get(question, each) for question in questions)
-        points = _price(syllabus, asked, _named(syllabus, self.units), _words(self.points), written)
+        tasks = list(unassigned(self.personal or 0).exercises)
+        covered = [*_named(syllabus, self.units), *tasks]
+        points = _price(syllabus, [*asked, *tasks], covered, _words(self.points), written)
         solved, due = tuple(exercise.id for exercise in provided), parse_due(self.due)
-        handing_in = self.team_size or 1, bool(self.history)
-        return Assignment(syllabus, name, revision, points, solved, due, each, own, *handing_in)
+        rest = self.team_size or 1, bool(self.history), len(tasks)
+        return Assignment(syllabus, name, revision, points, solved, due, each, own, *rest)
 
-    def _asked(self, syllabus: Syllabus) -> list[Exercise]:
+    def asked(self, syllabus: Syllabus) -> list[Exercise]:
+        """The exercises that are the same for everyone."""
         covered = _named(syllabus, self.units)
         skipped = {
             e for word in _words(self.skip) for e in _among(syllabus, covered, word, "--skip")
@@ -124,6 +129,8 @@ def _among(
 ) -> list[Exercise]:
     if target == EXTRAS:
         return [exercise for exercise in exercises if exercise.extra]
+    if tasks := [e for e in exercises if e.waits_for and target in (e.id, e.unit)]:
+        return tasks
     if found := [exercise for exercise in _named(syllabus, target) if exercise in exercises]:
         return found
     raise GradkitError(f"{option} names '{target}', which is not in the assignment. Leave it out.")

@@ -23,7 +23,7 @@ from .leaks import find_leaks
 
 def prove_marks(handout: Handout, sources: Sources, sealed: Sealed) -> None:
     """The student's copy earns no mark, and the solutions all, on the hidden and public inputs."""
-    syllabus, asked = sealed.assignment.syllabus, sealed.assignment.exercises()
+    syllabus, asked = sealed.assignment.syllabus, sealed.assignment.shared_exercises()
     handed_out = {
         name: content.decode()
         for name, content in handout.files.items()

@@ -9,6 +9,9 @@ from pathlib import Path
 from ...course.assignment import FROZEN, MANIFEST, Assignment, Manifest
 from ...course.key import AnswerKey
 from ...course.sealed import Sealed
+from ...course.tasks import PERSONAL
+from ...course.tasks.pool import POOL
+from ...course.tasks.task import file_of
 from ...errors import GradkitError
 from ...versions import WHEEL
 from ..building.generate import cautions
@@ -19,6 +22,7 @@ from ..building.trying import undeclared_needs
 from ..dates import is_past
 from ..gradebook.cells import register
 from ..gradebook.connection import open_gradebook
+from ..personal.handing_out import pool_for
 from ..written.guides import GUIDES, guides_file
 from . import placing
 from .handout import Handout, make_handout
@@ -63,9 +67,14 @@ def release(
     if shared := sources.for_every_release():
         say(f"These files of yours belong to no unit, so they ship: {', '.join(shared)}.")
 
+    pool = None
+    if options.personal:
+        asked = {exercise.id for exercise in options.asked(sources.syllabus)}
+        pool = pool_for(name, Sealed.folder(course, name), sources, asked, say)
+
     say("Building the student's copy.")
     revision = before.assignment.revision + 1 if before else 1
-    handout = make_handout(sources, name, revision, options)
+    handout = make_handout(sources, name, revision, options, pool)
     record = Record(replace(options, due=handout.assignment.due), sorted(handout.files))
     if resumed and before and _is_the_same(handout, before, course):
         return Released(before.assignment, handout.total, _archived(course, before))
@@ -77,7 +86,7 @@ def release(
     if any(exercise.checkpoint for exercise in handout.assignment.exercises()):
         say("That includes training the capstone's solution, which can take a minute.")
     prove_marks(handout, sources, sealed)
-    own = filter(sources.is_own, handout.assignment.exercises())
+    own = filter(sources.is_own, handout.assignment.shared_exercises())
     for caution in undeclared_needs(sources, sealed.key, own):
         say(caution)
     run_lessons(sources, handout, say)
@@ -90,6 +99,7 @@ def release(
 
     keys = sealed.files() | {RECORD: record.to_text().encode()}
     keys[GUIDES] = guides_file(handout.answers)
+    keys |= {POOL: pool.to_text().encode()} if pool else {}
     placing.place(course, name, handout.files, keys, enter_in_gradebook)
     for caution in _on_answers(handout, options, earlier.options if earlier else Options()):
         say(caution)
@@ -159,7 +169,9 @@ def _seal(sources: Sources, assignment: Assignment, before: Sealed | None) -> Se
     given = dict(before.given if before else {})
     for file, text in syllabus.skeleton.sources.items():
         given[file] = [*(old for old in given.get(file, []) if old != text), text]
-    keyed = syllabus.with_needs(assignment.exercises())
+    if assignment.personal:  # No student's file of tasks is as the release has it.
+        del given[file_of(PERSONAL)]
+    keyed = syllabus.with_needs(assignment.shared_exercises())
     key = AnswerKey.compute(syllabus, sources.solutions, keyed, seed, sources.clone)
     texts = sources.skeleton_sources(assignment.provided)
     provided = map(syllabus.slot, [*assignment.provided, *syllabus.dropped])

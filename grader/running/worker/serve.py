@@ -126,6 +126,11 @@ class Server:
 
     def _load(self, request: dict[str, Any]) -> None:
         self.syllabus = Syllabus.load(request["syllabus"])
+        if tasks := request.get("tasks"):
+            from ...course.tasks.overlay import WithTasks
+            from ...course.tasks.task import Task
+
+            self.syllabus = WithTasks(self.syllabus, list(map(Task.from_json, tasks)))
         others = [finder for finder in sys.meta_path if finder not in (self.guard, self.importer)]
         self.importer = StudentImporter(self.syllabus.skeleton)
         sys.meta_path[:] = [self.guard, self.importer, *others]

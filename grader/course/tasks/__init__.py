@@ -1,0 +1,7 @@
+"""Generated ops, for personal tasks and for practice.
+
+Students have this package, so it knows forward passes alone. The rules are in `heldout/`.
+"""
+
+# Each is the name of a unit, of its file in `autograd/`, and the start of its exercises' ids.
+PERSONAL, PRACTICE = "personal", "practice"

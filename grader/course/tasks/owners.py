@@ -1,0 +1,83 @@
+"""Whose personal tasks some work is on, and what follows if they are not its author's."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from ...judging.results import Report, Verdict
+from ...source.answers import find_definition
+from ...source.work import Work
+from ..assignment import Assignment
+from . import PERSONAL
+from .stamps import Stamp, is_among
+from .task import Task
+
+
+def find_owner(assignment: Assignment, texts: Sequence[str], ids: Sequence[str]) -> str:
+    """Whom the first stamp names, or else the one of `ids` whose constants are in the texts.
+
+    Empty if the texts hold no task at all.
+    """
+    if stamp := Stamp.find(*texts):
+        return stamp.owner
+    code = "\n".join(text for text in texts if f"def {PERSONAL}_" in text and "from_op" in text)
+    for id in ids if code else ():
+        if any(_is_in(task, code) for task in assignment.dealt_to(id).syllabus.tasks):
+            return id
+    return ids[0] if code and ids else ""
+
+
+def with_strangers_noted(report: Report, work: Work, tasks: Iterable[Task]) -> Report:
+    """A reason for review for each answer that is to another op than its task."""
+    verdicts, reasons = {verdict.id: verdict for verdict in report.exercises}, {}
+    for task in tasks:
+        if (verdict := verdicts.get(task.name)) is None or verdict.status in ("passed", "todo"):
+            continue
+        code = find_definition(work.sources.get(verdict.file, ""), task.name)
+        if verdict.diagnosis == "forward-changed" or (code and not _is_in(task, code)):
+            stamp, own = Stamp.find(code or ""), Stamp.find(task.stamp)
+            whose = "It may be somebody else's, or the forward pass was edited."
+            if stamp and own and not stamp.has_the_tasks_of(own):
+                whose = f"It says that it was made for '{stamp.owner}' in {stamp.assignment}."
+            reasons[f"{task.name}: it is not the op that '{work.owner}' was given. {whose}"] = (
+                task.name
+            )
+    return replace(report, review=[*report.review, *reasons], about=report.about | reasons)
+
+
+def only_for(ids: Sequence[str], owner: str, report: Report) -> Report:
+    """The report as it counts for whoever has these ids. Others' tasks earn nothing unreviewed."""
+    if not owner or is_among(owner, ids):
+        return report
+    known = " or ".join(f"'{id}'" for id in list(dict.fromkeys(ids))[:4]) or "nobody who is known"
+    fact = f"The personal tasks are those of '{owner}', and this is the work of {known}."
+    own = [verdict for verdict in report.exercises if verdict.unit == PERSONAL]
+    reasons = dict(_reasons(fact, own))
+    message = (
+        f"{fact} So they count as 0, unless staff find that the id was only mistyped. To get "
+        "your own, run `gradkit personal` with the id that your course has for you."
+    )
+    return replace(
+        report,
+        exercises=[_void(v, message) if v.unit == PERSONAL else v for v in report.exercises],
+        review=[*report.review, *(reasons or [f"{fact} No answer to them earns anything."])],
+        about=report.about | reasons,
+    )
+
+
+def _reasons(fact: str, verdicts: list[Verdict]) -> Iterator[tuple[str, str]]:
+    for v in (verdict for verdict in verdicts if verdict.score):
+        reason = (
+            f"{v.id}: {fact} It counts as 0. As an answer to that task it earns {v.score:g} of "
+            f"{v.max_score:g}. If that id is theirs, grade with a roster that has it, or give the "
+            f"points in a `{v.id}` row."
+        )
+        yield reason, v.id
+
+
+def _void(verdict: Verdict, message: str) -> Verdict:
+    void = Verdict(verdict.id, verdict.unit, "failed", 0, verdict.max_score)
+    return replace(void, message=message, file=verdict.file)
+
+
+def _is_in(task: Task, code: str) -> bool:
+    return all(str(constant).lstrip("0") in code for constant in task.constants)

@@ -1,0 +1,166 @@
+"""Naming the mistake in a rule for a generated op, which no list of wrong answers could hold.
+
+A slip bends how one part of the forward pass responds to a small move, and leaves its value. The
+differences of the bent op are then the gradient of whoever made that slip. So no rule is needed.
+"""
+
+import ast
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...judging.causes.cause import Cause
+from ...judging.inputs import Array
+from ...judging.numerical import H
+from .formulas import Steps, evaluate, operands, operation, uses, varying
+
+Values = Mapping[Any, Any]
+# How far a node moves, from how far it and its first operand truly do.
+Response = Callable[[Any, Any], Any]
+
+_CURVES = {"exp": "exp", "log": "log", "sqrt": "root", "tanh": "tanh", "abs": "abs"}
+_HELD = ("treated-as-constant", "route-missing")
+_MOST_PLACES = 3
+
+
+class Slip(NamedTuple):
+    """`sentence` has {} for the steps in which it may have been made."""
+
+    id: str
+    sentence: str
+    step: str
+    nodes: Sequence[ast.expr]
+    response: Response
+
+
+def name_slip(steps: Steps, x: Array, w: Array, g: Array, yours: Sequence[Array]) -> Cause | None:
+    """The slip that gives all of `yours` that is wrong, or else one gradient of the two."""
+    gradient = Differences(steps, x, w, g)
+    wrong = [i for i, true in enumerate(gradient(None)) if not _agree(yours[i], true)]
+    explains = [
+        (
+            slip,
+            {i for i, bent in enumerate(gradient(slip)) if i in wrong and _agree(yours[i], bent)},
+        )
+        for slip in _slips(steps, gradient.values)
+    ]
+    for parts in ({*wrong}, *({i} for i in wrong)):
+        if found := [slip for slip, explained in explains if parts and parts <= explained]:
+            return _cause(found, is_whole=len(parts) == len(wrong))
+    return None
+
+
+class Differences:
+    """Every input element is moved up and down, all in one batch."""
+
+    def __init__(self, steps: Steps, x: Array, w: Array, g: Array) -> None:
+        self.steps, self.g, self.shapes = steps, g, (x.shape, w.shape)
+        self.values = evaluate(steps, x, w)
+        moves = H * np.concatenate([np.eye(x.size + w.size), -np.eye(x.size + w.size)])
+        self.x = x + moves[:, : x.size].reshape(-1, *x.shape)
+        self.w = w + moves[:, x.size :].reshape(-1, *np.atleast_2d(w).shape)
+
+    def __call__(self, slip: Slip | None) -> list[Array]:
+        def meddle(node: ast.expr, moved: Values) -> Any:
+            if not slip or node not in slip.nodes:
+                return moved[node]
+            own, inner = (moved[n] - self.values[n] for n in (node, [*operands(node), node][0]))
+            return self.values[node] + slip.response(own, inner)
+
+        y = evaluate(self.steps, self.x, self.w, meddle)["y"]
+        above, below = np.split(np.sum(self.g * y, axis=(-2, -1)), 2)
+        parts = np.split((above - below) / (2 * H), [self.x[0].size])
+        return [part.reshape(shape) for part, shape in zip(parts, self.shapes, strict=True)]
+
+
+def _agree(yours: Array, other: Array) -> bool:
+    return bool(np.allclose(yours, other, 1e-4, 1e-6))
+
+
+def _cause(found: list[Slip], is_whole: bool) -> Cause | None:
+    """Nothing, where slips of different kinds give the same numbers."""
+    first = min(found, key=lambda slip: slip.id != _HELD[0])
+    alike = [slip for slip in found if slip.sentence == first.sentence]
+    if first.id in _HELD:
+        alike = [first]
+    elif len(alike) < len(found):
+        return None
+    places = [f"`{step}`" for step in dict.fromkeys(slip.step for slip in alike)]
+    if len(places) > _MOST_PLACES:
+        return None
+    sentence = first.sentence.format(" or ".join(places))
+    return Cause(sentence if is_whole else f"{sentence} There is a second mistake.", id=first.id)
+
+
+def _slips(steps: Steps, values: Values) -> Iterator[Slip]:
+    yield from _lost_routes(steps)
+    for name, step in steps.items():
+        moving = list(varying(step, steps))
+        for node in moving:
+            sentence = "A sign is wrong on the way back through {}."
+            yield Slip("sign", sentence, name, [node], _times(-1))
+            for id, words, part, response in _wrong_slopes(node, moving, values):
+                yield Slip(
+                    id, f"On the way back through {{}}, you {words}.", name, [part], response
+                )
+
+
+def _lost_routes(steps: Steps) -> Iterator[Slip]:
+    counts = uses(steps)
+    for name, step in steps.items():
+        if name != "y":
+            sentence = "You treat {} as a constant, but it depends on the inputs too."
+            yield Slip(_HELD[0], sentence, name, [step], _times(0))
+        for used in (used for used, count in counts.items() if count > 1):
+            nodes = [node for node in varying(step, steps) if getattr(node, "id", "") == used]
+            opening = f"`{used}` is used more than once, and you leave out"
+            if 0 < len(nodes) < counts[used]:
+                yield Slip(_HELD[1], f"{opening} its route through {{}}.", name, nodes, _times(0))
+            for node in nodes if nodes[1:] else ():
+                sentence = f"{opening} one of its routes through {{}}."
+                yield Slip(_HELD[1], sentence, name, [node], _times(0))
+
+
+def _wrong_slopes(
+    node: ast.expr, moving: list[ast.expr], values: Values
+) -> Iterator[tuple[str, str, ast.expr, Response]]:
+    """Each with its id, what the student did, and the node that responds wrongly."""
+    name, parts = operation(node), operands(node)
+    if curve := _CURVES.get(name, "power" * (name == "power")):
+        yield "slope-missing", f"take the slope of the {curve} as 1", node, _by_operand(1)
+    if curve and name not in ("exp", "power"):
+        words = f"multiply by the value of the {curve}, and not by its slope"
+        yield "output-for-slope", words, node, _by_operand(values[node])
+    if name == "power":
+        words = "do not bring the exponent down as a factor"
+        yield "factor-p-missing", words, node, _times(1 / values[parts[1]])
+        yield "exponent-not-lowered", "do not lower the exponent", node, _times(values[parts[0]])
+    if name == "sqrt":
+        yield "half-missing", "forget that a root is the power ½", node, _times(2)
+    if name in ("sum", "mean"):
+        other, power = ("mean", -1.0) if name == "sum" else ("sum", 1.0)
+        factor = values[parts[0]].shape[-1] ** power
+        yield f"{other}-for-{name}", f"treat the {name} as a {other}", node, _times(factor)
+    if name == "mul":
+        for part, partner in (pair for pair in (parts, parts[::-1]) if pair[0] in moving):
+            words = f"leave out the factor `{_written(partner)}`"
+            yield "factor-missing", words, part, _times(1 / values[partner])
+    if name == "div" and parts[0] in moving:
+        words = f"do not divide by `{_written(parts[1])}`"
+        yield "not-divided", words, parts[0], _times(values[parts[1]])
+    if name == "div" and parts[1] in moving:
+        words = "do not square the denominator in its own slope"
+        yield "square-missing", words, parts[1], _times(values[parts[1]])
+
+
+def _times(factor: Any) -> Response:
+    return lambda own, inner: factor * own
+
+
+def _by_operand(slope: Any) -> Response:
+    return lambda own, inner: slope * inner
+
+
+def _written(node: ast.expr) -> str:
+    return ast.unparse(node).replace(" ** ", "**")

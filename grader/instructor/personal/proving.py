@@ -1,0 +1,132 @@
+"""Making the pool of a release: every form in it is proved first."""
+
+import random
+import secrets
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice, product
+from types import ModuleType
+
+import numpy as np
+
+from ...course.inputs import Draw
+from ...course.tasks.blocks import CURVES, HEADS, PARAMETERS, Block
+from ...course.tasks.conditioning import is_well_conditioned
+from ...course.tasks.exercises import TaskExercise, define
+from ...course.tasks.forms import (
+    ARITHMETIC,
+    Form,
+    Recipe,
+    blocks_within,
+    evenly_hard,
+    ideas_of,
+    recipes,
+)
+from ...course.tasks.pool import Pool
+from ...course.tasks.task import CONSTANTS, Task
+from ...errors import GradkitError
+from ...judging.cases import Case
+from ...judging.numerical import ATOL, RTOL
+from ...judging.observe import observe_rule
+from ...judging.rules import judge_rule
+from .rules import KINDS, RULES, Lines, rule_of, with_mistake
+
+_MOST_FORMS, _FEWEST_FORMS = 100, 25
+# The right rule must pass with a tenth of the tolerance, and the flawed fail with 1,000 times it.
+_STRICT, _LAX = 0.1, 1000
+_CORNERS = list(product((CONSTANTS[0], CONSTANTS[-1]), repeat=3))
+
+
+def make_pool(
+    name: str,
+    ideas: Collection[str],
+    latest: Collection[str],
+    rules: Mapping[str, str],
+    package: ModuleType,
+    seed: int | None = None,
+) -> Pool:
+    """From the `ideas` alone, and with one of the `latest` in each form if there are enough."""
+    rng = random.Random(seed)
+    halves = _halves(blocks_within(ideas), rng)
+    prover, forms = Prover(rules, package, rng), []
+    for blocks, is_to_mend in zip(halves, (False, True), strict=True):
+        candidates = list(recipes(blocks))
+        topical = [r for r in candidates if any(ideas_of(block) & {*latest} for block in r)]
+        found = prover.forms(topical, is_to_mend)
+        forms.append(found if len(found) >= _FEWEST_FORMS else prover.forms(candidates, is_to_mend))
+    if min(map(len, forms)) < _FEWEST_FORMS:
+        raise GradkitError(
+            "Too few personal tasks could be proved. Nothing was released: try again."
+        )
+    return Pool(name, secrets.token_hex(8), *forms)
+
+
+def _halves(blocks: list[Block], rng: random.Random) -> tuple[list[Block], list[Block]]:
+    """A rule to mend is mostly right, so it shares no block with any task to derive."""
+
+    def kinship(block: Block) -> tuple[int, list[str]]:
+        stage = next(i for i, s in enumerate((PARAMETERS, CURVES, HEADS)) if block in s)
+        return stage, sorted(ideas_of(block) - ARITHMETIC)
+
+    ordered = sorted(rng.sample(blocks, len(blocks)), key=kinship)
+    first = rng.randrange(2)
+    return ordered[first::2], ordered[1 - first :: 2]
+
+
+class Prover:
+    """Tries each form at every corner of its constants' range, and on every probe inside it."""
+
+    def __init__(self, rules: Mapping[str, str], package: ModuleType, rng: random.Random) -> None:
+        self.rules, self.package, self.rng = rules, package, rng
+        self.numbers = np.random.default_rng(rng.getrandbits(64))
+
+    def forms(self, candidates: Sequence[Recipe], is_to_mend: bool) -> tuple[Form, ...]:
+        even = evenly_hard(candidates)
+        proved = (self.prove(recipe, is_to_mend) for recipe in self.rng.sample(even, len(even)))
+        return tuple(islice(filter(None, proved), _MOST_FORMS))
+
+    def prove(self, recipe: Recipe, is_to_mend: bool) -> Form | None:
+        """None for a form that is not fit to be set."""
+        form, rule = Form.of(recipe), rule_of(recipe, self.rules)
+        inside = tuple(self.rng.choices(CONSTANTS, k=3))
+        tasks = [Task("task_1", form, constants) for constants in (inside, *_CORNERS)]
+        if not all(is_well_conditioned(task, self.numbers) for task in tasks):
+            return None
+        trials = [(task, self._cases(task, every=task is tasks[0])) for task in tasks]
+        if not all(self._verdicts(trials, rule, 1)):
+            names = ", ".join(block.id for block in recipe)
+            raise GradkitError(f"Nothing was released. In {RULES}, one of {names} is wrong.")
+        if not all(self._verdicts(trials, rule, _STRICT)):
+            return None
+        plain = [(task, cases[:1]) for task, cases in trials]
+        return next(self._flawed(form, rule, plain), None) if is_to_mend else form
+
+    def _cases(self, task: Task, every: bool) -> list[Case]:
+        exercise = TaskExercise.of(task)
+        probes = exercise.probes if every else exercise.probes[:1]
+        return [p.case(exercise.target(self.package, p), Draw(self.numbers)) for p in probes]
+
+    def _flawed(
+        self, form: Form, rule: Lines, trials: list[tuple[Task, list[Case]]]
+    ) -> Iterator[Form]:
+        """A kind is drawn before a place, so that the rare kinds turn up too."""
+        for kind in self.rng.sample(KINDS, len(KINDS)):
+            ways = list(with_mistake(rule, kind))
+            for lines in self.rng.sample(ways, len(ways)):
+                if all(passed is False for passed in self._verdicts(trials, lines, _LAX)):
+                    yield replace(form, flawed=lines, clue=kind.clue)
+
+    def _verdicts(
+        self, trials: list[tuple[Task, list[Case]]], rule: Lines, slack: float
+    ) -> Iterator[bool | None]:
+        """Whether it passes each case. None where it raises or has a wrong shape."""
+        for task, cases in trials:
+            op = define(task.name, task.with_rule(rule), self.package)
+            for case in cases:
+                try:
+                    seen = observe_rule(self.package, op, case.call, case.upstreams)
+                except ValueError:
+                    yield None
+                    continue
+                failure = judge_rule(case, seen, slack * RTOL, slack * ATOL)
+                yield None if failure and failure.code == "shape" else failure is None

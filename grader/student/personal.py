@@ -1,0 +1,166 @@
+"""Putting a student's personal tasks into their workspace. No earlier answer is lost."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..course import Syllabus
+from ..course.freezing import NOTEBOOKS
+from ..course.tasks import PERSONAL
+from ..course.tasks.exercises import UNASSIGNED
+from ..course.tasks.notebook import filled
+from ..course.tasks.overlay import dealt_to
+from ..course.tasks.pool import Pool
+from ..course.tasks.stamps import Stamp, is_among
+from ..course.tasks.task import file_of
+from ..errors import GradkitError
+from ..files import read_text, write_atomic
+from ..source import answers
+from ..source.cells import read_notebook
+from ..source.upgrading import with_additions
+from .merging import merge_notebooks
+from .servers import read_whole, wait_for_saves
+from .shelf import Shelf
+from .teams import team
+from .workspace import Workspace
+
+FILE, NOTEBOOK = file_of(PERSONAL), f"{PERSONAL}.ipynb"
+
+_LONGEST_ID = 100
+
+
+@dataclass(frozen=True)
+class Dealt:
+    """`notes` tell what became of other tasks that were here."""
+
+    stamp: Stamp
+    syllabus: Syllabus
+    notes: list[str]
+
+    @property
+    def summary(self) -> str:
+        whose = " and ".join(f"'{student}'" for student in self.stamp.students)
+        return (
+            f"`{FILE}` has the tasks of {whose} for {self.stamp.assignment}. They are marked "
+            "only under the id that your course has for you, so check its spelling."
+        )
+
+
+def deal(
+    workspace: Workspace, students: Sequence[str], tell: Callable[[str], None] | None = None
+) -> Dealt:
+    """With `tell`, the notebook is written too, once Jupyter has saved it."""
+    released = _released(workspace)
+    if any(len(student) > _LONGEST_ID for student in students):
+        raise GradkitError("Nothing was written. That is too long for an id: use your course's.")
+    stamp = Stamp.of(team(workspace, students, "Nothing was written"), _pool(released).assignment)
+    syllabus, notebook = dealt_to(released, stamp.students), _notebook(workspace)
+    if tell and notebook.exists() and wait_for_saves([notebook], tell):
+        raise GradkitError(
+            f"Nothing was written, because Jupyter may hold edits to {NOTEBOOK} that are not "
+            "saved. Save and close it, and run this again."
+        )
+    path, shelf = workspace.root / FILE, Shelf(workspace, stamp)
+    text, notes = read_text(path) if path.exists() else "", []
+    if (before := Stamp.find(text)) and not before.has_the_tasks_of(stamp):
+        notes.append(Shelf(workspace, before).put_away(path, notebook, bool(tell)))
+        text = ""
+    if shelf.holds(path) and not (Stamp.find(text) or _is_begun(text, released)):
+        notes.append("Your earlier work on these tasks is back.")
+        text = shelf.text_of(path)
+    write_atomic(path, _completed(text, syllabus, stamp))
+    shelf.take_out(notebook if tell else None)
+    notes += _write_notebook(notebook, syllabus) if tell else []
+    return Dealt(stamp, syllabus, notes)
+
+
+def stamp_in(workspace: Workspace) -> Stamp | None:
+    """That of its file, for whichever assignment."""
+    path = workspace.root / FILE
+    return Stamp.find(read_text(path)) if path.is_file() else None
+
+
+def after_update(workspace: Workspace, before: Stamp, tell: Callable[[str], None]) -> list[str]:
+    """A team may be another in the next assignment, so it is asked again."""
+    released = _released(workspace)
+    if before.assignment == _pool(released).assignment:
+        return deal(workspace, before.students[: workspace.assignment.team_size], tell).notes
+    if not before.students[1:]:
+        dealt = deal(workspace, before.students, tell)
+        return [*dealt.notes, dealt.summary]
+    path, notebook = workspace.root / FILE, _notebook(workspace)
+    note = Shelf(workspace, before).put_away(path, notebook, with_notebook=True)
+    write_atomic(notebook, (released.root / NOTEBOOKS / NOTEBOOK).read_bytes())
+    write_atomic(path, released.skeleton.text(FILE))
+    return [note, UNASSIGNED]
+
+
+def before_handing_in(workspace: Workspace, students: Sequence[str]) -> Iterator[str]:
+    stamp = workspace.stamp
+    if stamp is None:
+        yield f"You have not fetched your personal tasks. {UNASSIGNED}"
+    elif not (is_among(stamp.owner, students) or any(is_among(s, [stamp.owner]) for s in students)):
+        yield (
+            f"Your personal tasks are those of '{stamp.owner}', whom you have not named. Unless "
+            "your course knows you by that id too, they earn nothing. `gradkit personal --student "
+            "YOUR_ID` gives you your own, and keeps these aside."
+        )
+
+
+def _released(workspace: Workspace) -> Syllabus:
+    if not (syllabus := workspace.syllabus.origin).has_personal_tasks:
+        what = workspace.assignment.name or "This workspace"
+        raise GradkitError(
+            f"{what} has no personal tasks: a course adds them with `gradkit release --personal`. "
+            "For ungraded tasks of the same kind, run `gradkit practice`."
+        )
+    return syllabus
+
+
+def _pool(syllabus: Syllabus) -> Pool:
+    return Pool.of(syllabus.root)
+
+
+def _notebook(workspace: Workspace) -> Path:
+    """It may have been moved, as into `done/`."""
+    found = [path for path in workspace.notebooks() if path.name == NOTEBOOK]
+    return min(found, key=lambda path: len(path.parts), default=workspace.root / NOTEBOOK)
+
+
+def _is_begun(text: str, syllabus: Syllabus) -> bool:
+    return any(answers.is_answered(text, e) for e in syllabus.unit(PERSONAL).exercises)
+
+
+def _completed(text: str, syllabus: Syllabus, stamp: Stamp) -> str:
+    """The student's text with the stamp, and with each task that it lacks."""
+    given = syllabus.skeleton.text(FILE)
+    if before := Stamp.find(text):
+        text = text.replace(before.comment, stamp.comment)
+    elif _is_begun(text, syllabus.origin):
+        text = f"{stamp.comment}\n{text}"
+    else:
+        return with_additions(text, given)
+    for exercise in syllabus.unit(PERSONAL).exercises:
+        own = answers.find_definition(text, exercise.id) or ""
+        if "from_op" not in own and not answers.is_answered(text, exercise):
+            code = answers.find_definition(given, exercise.id) or ""
+            text = answers.write_answer(text, exercise, code)
+    return text
+
+
+def _write_notebook(path: Path, syllabus: Syllabus) -> list[str]:
+    released = (syllabus.root / NOTEBOOKS / NOTEBOOK).read_bytes()
+    tasks = [task for task in syllabus.tasks if task.unit == PERSONAL]
+    fresh, mine = filled(read_notebook(released, NOTEBOOK, outputs=True), tasks), None
+    if path.exists():
+        try:
+            mine = read_notebook(read_whole(path), NOTEBOOK, outputs=True)
+        except GradkitError as error:
+            return [
+                f"{error} It was left as it is. To get a new one, move it away and run this again."
+            ]
+    merged = merge_notebooks(mine, fresh, syllabus.unit(PERSONAL).exercises) if mine else fresh
+    if merged != mine:
+        write_atomic(path, json.dumps(merged, indent=1) + "\n")
+    return []
