@@ -112,8 +112,7 @@ def watch(targets: Targets = None, workspace: Where = None) -> None:
     try:
         for report in watching.watch(found, targets or [], session=session):
             Console().clear()
-            attempted = (v for v in report.exercises if v.status not in ("passed", "todo"))
-            if verdict := next(attempted, None) or wording.next_up(report):
+            if verdict := next(iter(wording.in_trouble(report)), None) or wording.next_up(report):
                 print_verdict(verdict)
                 print_found(session.search(verdict))
             print_notes(report)

@@ -91,7 +91,7 @@ def print_report(
     """
     units = wording.progress_by_unit(report, syllabus)
     for progress in units:
-        if len(units) > 1 and all(verdict.status == "todo" for verdict in progress.verdicts):
+        if len(units) > 1 and all(map(wording.is_waiting, progress.verdicts)):
             say(f"○ {progress.unit.name}: {len(progress.verdicts)} todo")
             continue
         for verdict in progress.verdicts:
@@ -110,7 +110,7 @@ def print_status(report: Report, syllabus: Syllabus, next_step: str) -> None:
         total = len(progress.verdicts)
         filled = _BAR * progress.passed // total
         bar = "█" * filled + "·" * (_BAR - filled)
-        trouble = [f"{v.id} ({v.status})" for v in progress.left if v.status != "todo"]
+        trouble = [f"{v.id} ({v.status})" for v in progress.left if not wording.is_waiting(v)]
         line = f"{progress.unit.name:<{width}}  {bar} {progress.passed:>2}/{total:<2}"
         bearings = wording.bearings(progress, syllabus) if units[1:] else ""
         notes = filter(None, [", ".join(trouble), bearings and f"[{bearings}]"])

@@ -20,6 +20,7 @@ from .replaying import Example, Replay, students_frames
 from .screen import save_screen
 from .session import Session, under_nbgrader
 from .waiting import interruptible, progress_bar
+from .wording import in_trouble
 from .workspace import Workspace
 
 Item = TypeVar("Item")
@@ -72,8 +73,7 @@ def check(*targets: str | int) -> None:
     if len(report.exercises) == 1:
         show_report(report)
     else:
-        attempted = [v for v in report.exercises if v.status not in ("passed", "todo")]
-        show_report(Report(report.seed, attempted, report.notes, report.review))
+        show_report(Report(report.seed, in_trouble(report), report.notes, report.review))
         show(_status_card(report))
 
 

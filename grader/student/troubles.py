@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 
+from ..course.tasks import NOT_MENDED
 from ..errors import GradkitError
 from ..judging.results import Report
 from .workspace import Workspace
 
 _TOPIC = "mistakes"
-_NOT_THEIRS = "not-mended"
 
 
 def note_troubles(workspace: Workspace, report: Report) -> None:
@@ -16,7 +16,7 @@ def note_troubles(workspace: Workspace, report: Report) -> None:
         for verdict in (v for v in report.exercises if v.status in ("failed", "error")):
             name = (verdict.mistake or "").partition("/")[2] or verdict.diagnosis or verdict.status
             known = troubles(workspace).get(verdict.id, [])
-            if name not in (*known, _NOT_THEIRS):
+            if name not in (*known, NOT_MENDED):
                 workspace.remember(_TOPIC, verdict.id, [*known, name])
 
 

@@ -6,6 +6,7 @@ from itertools import groupby
 from textwrap import indent
 
 from ..course import Syllabus, Unit
+from ..course.tasks import NOT_MENDED
 from ..judging.results import Report, Verdict
 
 MARKS = {"passed": "✓", "failed": "✗", "error": "✗", "timeout": "✗", "blocked": "…", "todo": "○"}
@@ -25,6 +26,15 @@ def outcome(verdict: Verdict) -> str:
     total, passed = verdict.probe_count, sum(verdict.probes.values())
     probes = f", {passed} of {total} probes" if verdict.score else ""
     return status + (f" ({verdict.diagnosis})" if verdict.diagnosis else "") + probes
+
+
+def is_waiting(verdict: Verdict) -> bool:
+    """Whether it is a stub, or a rule to mend that behaves as it did at first."""
+    return verdict.status == "todo" or verdict.mistake == f"{verdict.id}/{NOT_MENDED}"
+
+
+def in_trouble(report: Report) -> list[Verdict]:
+    return [v for v in report.exercises if not (v.passed or is_waiting(v))]
 
 
 def place(verdict: Verdict) -> str:

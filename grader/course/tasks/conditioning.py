@@ -3,9 +3,8 @@
 import numpy as np
 
 from ...judging.inputs import Draw
+from .differences import Differences
 from .exercises import any_inputs, branching
-from .formulas import evaluate
-from .slips import Differences
 from .task import Task
 
 _DRAWS = 8
@@ -20,11 +19,13 @@ def is_well_conditioned(task: Task, rng: np.random.Generator) -> bool:
     r, mixed = Draw(rng), 0
     for _ in range(_DRAWS):
         x, w = any_inputs(task, 3, 4, r)
-        values = evaluate(task.steps, x, w)
-        g = r.nonzero(*values["y"].shape)
-        sizes = [np.abs(gradient).max() for gradient in Differences(task.steps, x, w, g)(None)]
+        differences = Differences(task.steps, x, w)
+        values = differences.values
+        sizes = [
+            np.abs(part).max() for part in differences.gradients(r.nonzero(*values["y"].shape))
+        ]
         largest = np.max([*sizes, *(np.abs(values[name]).max() for name in task.steps)])
         if not (largest <= _LARGEST and min(sizes) >= _SMALLEST):
             return False
-        mixed += branching(task, x, w)[1]
+        mixed += branching(values)[1]
     return 2 * mixed > _DRAWS

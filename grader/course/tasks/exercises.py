@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -18,7 +18,7 @@ from ...source.work import PACKAGE
 from ..inputs import Array, Call, Draw, Wrt, call
 from ..model import Exercise, Hints, Unit
 from ..probes import Gradient, Mistake, Probe
-from . import PERSONAL
+from . import NOT_MENDED, PERSONAL
 from .formulas import evaluate, switches
 from .task import Task, file_of, module_text
 
@@ -32,7 +32,7 @@ UNASSIGNED = (
 _LENGTHS = {"plain": (3, 4), "other lengths": (2, 5), "one row": (1, 4), "equal lengths": (3, 3)}
 _CLEAR_OF_KINKS = 0.02
 _MOST_DRAWS = 200
-_STILL_THERE = "The mistake is still there: the rule gives just what it gave as it was handed out."
+_STILL_THERE = "The rule still has the mistake that it was handed out with."
 _BY_THE_ENGINE = (
     "Your rule builds a graph of tensors, so other ops' rules would do the work. This task asks "
     "for its own derivation: write it in NumPy, on arrays."
@@ -57,20 +57,14 @@ class TaskExercise(Exercise):
 
     @staticmethod
     def of(task: Task) -> TaskExercise:
-        probes: list[Probe] = [
-            OwnRule(label, partial(draw_inputs, task, *lengths), until=f"x has shape {lengths}")
-            for label, lengths in _LENGTHS.items()
-        ]
-        probes[0] = replace(probes[0], until="")
-        return TaskExercise(
-            task.name, file_of(task.unit), hints=task.hints, probes=probes, task=task
-        )
+        file, probes = file_of(task.unit), probes_of(task)
+        return TaskExercise(task.name, file, hints=task.hints, probes=probes, task=task)
 
     def definition_in(self, package: ModuleType) -> Any:
         """No trusted copy of the framework has a task on its disk."""
         if package.__name__ == PACKAGE:
             return super().definition_in(package)
-        return self._defined.setdefault(package, None) or self._define(package)
+        return self._trusted
 
     def recognise(self, look: Callable[[], Sighting]) -> Cause | None:
         from .slips import name_slip
@@ -83,17 +77,13 @@ class TaskExercise(Exercise):
             target = case.target
             given = observe_rule(target.package, target.function, case.call, case.upstreams)
             if all(map(np.allclose, yours, given["runs"][0])):
-                return Cause(_STILL_THERE, id="not-mended")
+                return Cause(_STILL_THERE, id=NOT_MENDED)
         (_, x), (_, w) = case.inputs
         return name_slip(self.task.steps, x, w, case.upstreams[0], yours)
 
     @cached_property
-    def _defined(self) -> dict[ModuleType, Any]:
-        return {}
-
-    def _define(self, package: ModuleType) -> Any:
-        self._defined[package] = define(self.task.name, self.task.definition, package)
-        return self._defined[package]
+    def _trusted(self) -> Any:
+        return define(self.id, self.task.definition, self.skeleton.package)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +103,14 @@ def unassigned(count: int) -> Unit:
     return Unit(PERSONAL, TITLES[PERSONAL], places)
 
 
+def probes_of(task: Task) -> list[Probe]:
+    plain, *others = (
+        OwnRule(label, partial(draw_inputs, task, *lengths), until=f"x has shape {lengths}")
+        for label, lengths in _LENGTHS.items()
+    )
+    return [replace(plain, until=""), *others]
+
+
 def define(name: str, definition: str, package: ModuleType) -> Any:
     """Run a definition that is trusted, as if it were in a file of `package`."""
     namespace = {"__name__": f"{package.__name__}.{name}", "__package__": package.__name__}
@@ -125,7 +123,7 @@ def draw_inputs(task: Task, rows: int, features: int, r: Draw) -> Call:
     best = None
     for _ in range(_MOST_DRAWS):
         x, w = any_inputs(task, rows, features, r)
-        is_clear, is_mixed = branching(task, x, w)
+        is_clear, is_mixed = branching(evaluate(task.steps, x, w))
         best = (x, w) if is_clear or best is None else best
         if is_clear and is_mixed:
             break
@@ -139,9 +137,9 @@ def any_inputs(task: Task, rows: int, features: int, r: Draw) -> tuple[Array, Ar
     return x, np.sign(r.nonzero(features)) * r.uniform(0.5, 1.5, features)
 
 
-def branching(task: Task, x: Array, w: Array) -> tuple[bool, bool]:
-    """Whether the inputs are clear of every kink, and whether they take both sides of each."""
-    found = list(switches(task.steps, evaluate(task.steps, x, w)))
+def branching(values: Mapping[Any, Any]) -> tuple[bool, bool]:
+    """Whether these values are clear of every kink, and whether they take both sides of each."""
+    found = list(switches(values))
     is_clear = all(np.abs(switch).min() > _CLEAR_OF_KINKS for switch in found)
     return is_clear, all(switch.min() < 0 < switch.max() for switch in found)
 

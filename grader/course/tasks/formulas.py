@@ -51,6 +51,7 @@ def renamed(text: str, names: Mapping[str, object]) -> str:
     return re.sub(r"\b[A-Za-z_]\w*", lambda word: str(names.get(word[0], word[0])), text)
 
 
+@lru_cache(maxsize=4096)
 def operands(node: ast.expr) -> list[ast.expr]:
     if isinstance(node, ast.Call):
         return node.args
@@ -84,6 +85,7 @@ def uses(steps: Steps) -> Counter[str]:
     return Counter(node.id for node in nodes if isinstance(node, ast.Name))
 
 
+@lru_cache(maxsize=4096)
 def to_numpy(line: str) -> str:
     """A line as an op's code has it. `x` and `w` are tensors there."""
     return ast.unparse(_Speller().visit(ast.parse(line))).replace(" ** ", "**")
@@ -105,9 +107,9 @@ def evaluate(steps: Steps, x: Array, w: Array, meddle: Meddler | None = None) ->
     return values
 
 
-def switches(steps: Steps, values: Mapping[Any, Any]) -> Iterable[Array]:
+def switches(values: Mapping[Any, Any]) -> Iterable[Array]:
     """The arrays whose signs choose a branch. Where one is 0 there is a kink."""
-    for node in (node for step in steps.values() for node in ast.walk(step)):
+    for node in values:
         match node:
             case ast.Call(ast.Name("abs"), [operand]):
                 yield values[operand]

@@ -8,7 +8,7 @@ from ...source.answers import find_definition
 from ...source.work import Work
 from ..assignment import Assignment
 from . import PERSONAL
-from .stamps import Stamp, is_among
+from .stamps import Stamp, is_among, spellings
 from .task import Task
 
 
@@ -20,7 +20,7 @@ def find_owner(assignment: Assignment, texts: Sequence[str], ids: Sequence[str])
     if stamp := Stamp.find(*texts):
         return stamp.owner
     code = "\n".join(text for text in texts if f"def {PERSONAL}_" in text and "from_op" in text)
-    for id in ids if code else ():
+    for id in spellings(ids) if code else ():
         if any(_is_in(task, code) for task in assignment.dealt_to(id).syllabus.tasks):
             return id
     return ids[0] if code and ids else ""

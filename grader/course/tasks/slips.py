@@ -5,19 +5,17 @@ differences of the bent op are then the gradient of whoever made that slip. So n
 """
 
 import ast
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...judging.causes.cause import Cause
 from ...judging.inputs import Array
-from ...judging.numerical import H
-from .formulas import Steps, evaluate, operands, operation, uses, varying
+from .differences import Differences, Response
+from .formulas import Steps, operands, operation, uses, varying
 
 Values = Mapping[Any, Any]
-# How far a node moves, from how far it and its first operand truly do.
-Response = Callable[[Any, Any], Any]
 
 _CURVES = {"exp": "exp", "log": "log", "sqrt": "root", "tanh": "tanh", "abs": "abs"}
 _HELD = ("treated-as-constant", "route-missing")
@@ -36,42 +34,16 @@ class Slip(NamedTuple):
 
 def name_slip(steps: Steps, x: Array, w: Array, g: Array, yours: Sequence[Array]) -> Cause | None:
     """The slip that gives all of `yours` that is wrong, or else one gradient of the two."""
-    gradient = Differences(steps, x, w, g)
-    wrong = [i for i, true in enumerate(gradient(None)) if not _agree(yours[i], true)]
-    explains = [
-        (
-            slip,
-            {i for i, bent in enumerate(gradient(slip)) if i in wrong and _agree(yours[i], bent)},
-        )
-        for slip in _slips(steps, gradient.values)
-    ]
+    differences = Differences(steps, x, w)
+    wrong = [i for i, true in enumerate(differences.gradients(g)) if not _agree(yours[i], true)]
+    explains = []
+    for slip in _slips(steps, differences.values):
+        bent = differences.gradients(g, slip.nodes, slip.response)
+        explains.append((slip, {i for i in wrong if _agree(yours[i], bent[i])}))
     for parts in ({*wrong}, *({i} for i in wrong)):
         if found := [slip for slip, explained in explains if parts and parts <= explained]:
             return _cause(found, is_whole=len(parts) == len(wrong))
     return None
-
-
-class Differences:
-    """Every input element is moved up and down, all in one batch."""
-
-    def __init__(self, steps: Steps, x: Array, w: Array, g: Array) -> None:
-        self.steps, self.g, self.shapes = steps, g, (x.shape, w.shape)
-        self.values = evaluate(steps, x, w)
-        moves = H * np.concatenate([np.eye(x.size + w.size), -np.eye(x.size + w.size)])
-        self.x = x + moves[:, : x.size].reshape(-1, *x.shape)
-        self.w = w + moves[:, x.size :].reshape(-1, *np.atleast_2d(w).shape)
-
-    def __call__(self, slip: Slip | None) -> list[Array]:
-        def meddle(node: ast.expr, moved: Values) -> Any:
-            if not slip or node not in slip.nodes:
-                return moved[node]
-            own, inner = (moved[n] - self.values[n] for n in (node, [*operands(node), node][0]))
-            return self.values[node] + slip.response(own, inner)
-
-        y = evaluate(self.steps, self.x, self.w, meddle)["y"]
-        above, below = np.split(np.sum(self.g * y, axis=(-2, -1)), 2)
-        parts = np.split((above - below) / (2 * H), [self.x[0].size])
-        return [part.reshape(shape) for part, shape in zip(parts, self.shapes, strict=True)]
 
 
 def _agree(yours: Array, other: Array) -> bool:

@@ -53,8 +53,10 @@ def plain(id: str) -> str:
     return text.lstrip("0") if text.isdecimal() else text
 
 
-def is_among(owner: str, ids: Iterable[str]) -> bool:
+def spellings(ids: Iterable[str]) -> list[str]:
     """An address also stands for its part before the @."""
-    return plain(owner) in {
-        plain(form) for id in ids for form in (id, id.partition("@")[0]) if form
-    }
+    return list(dict.fromkeys(form for id in ids for form in (id, id.partition("@")[0]) if form))
+
+
+def is_among(owner: str, ids: Iterable[str]) -> bool:
+    return plain(owner) in map(plain, spellings(ids))

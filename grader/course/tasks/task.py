@@ -145,7 +145,7 @@ class Task:
         return formulas.renamed(line, self._numbers)
 
     def _code(self, line: str) -> str:
-        code = formulas.to_numpy(self._with_numbers(line))
+        code = self._with_numbers(formulas.to_numpy(line))
         return f"return {code[8:-1]}" if code.startswith("return (") else code
 
     def _around(self, rule: list[str]) -> str:

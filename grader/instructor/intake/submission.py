@@ -106,11 +106,10 @@ class _Reader:
         self._read_notebooks(files)
         self.submission.claim = copy.claim if copy else self._claim(files)
         notebooks = self.submission.notebooks
-        places = find_places(self.syllabus, sources, python, notebooks, files, self.passed_over)
-        owner = ""
-        if self.assignment.personal:
-            places = iter(listed := list(places))
-            owner = self._deal(sources, listed, ids)
+        places = list(
+            find_places(self.syllabus, sources, python, notebooks, files, self.passed_over)
+        )
+        owner = self._deal(sources, places, ids) if self.assignment.personal else ""
         strays = Strays(files, notebooks.values(), given)
         found = self._complete(sources, places, strays)
         if not (found or notebooks):
@@ -127,8 +126,8 @@ class _Reader:
 
     def _deal(self, sources: dict[str, str], places: list[Place], ids: Sequence[str]) -> str:
         """Find whose personal tasks these are. From here on, they are the ones that are asked."""
-        others = sorted(places[::-1], key=lambda place: not place.counts)
-        texts = [sources.get(file_of(PERSONAL), ""), *(place.text for place in others)]
+        others = sorted(places, key=lambda place: place.counts)
+        texts = [sources.get(file_of(PERSONAL), ""), *(place.text for place in others[::-1])]
         dealt = self.assignment.dealt_to(owner := find_owner(self.assignment, texts, ids))
         self.syllabus, self.exercises = dealt.syllabus, dealt.exercises()
         return owner

@@ -12,7 +12,7 @@ import numpy as np
 from ...course.inputs import Draw
 from ...course.tasks.blocks import CURVES, HEADS, PARAMETERS, Block
 from ...course.tasks.conditioning import is_well_conditioned
-from ...course.tasks.exercises import TaskExercise, define
+from ...course.tasks.exercises import define, probes_of
 from ...course.tasks.forms import (
     ARITHMETIC,
     Form,
@@ -27,7 +27,7 @@ from ...course.tasks.task import CONSTANTS, Task
 from ...errors import GradkitError
 from ...judging.cases import Case
 from ...judging.numerical import ATOL, RTOL
-from ...judging.observe import observe_rule
+from ...judging.observe import Target, observe_rule
 from ...judging.rules import judge_rule
 from .rules import KINDS, RULES, Lines, rule_of, with_mistake
 
@@ -102,9 +102,9 @@ class Prover:
         return next(self._flawed(form, rule, plain), None) if is_to_mend else form
 
     def _cases(self, task: Task, every: bool) -> list[Case]:
-        exercise = TaskExercise.of(task)
-        probes = exercise.probes if every else exercise.probes[:1]
-        return [p.case(exercise.target(self.package, p), Draw(self.numbers)) for p in probes]
+        target = Target(self.package, define(task.name, task.definition, self.package))
+        probes = probes_of(task)[: None if every else 1]
+        return [probe.case(target, Draw(self.numbers)) for probe in probes]
 
     def _flawed(
         self, form: Form, rule: Lines, trials: list[tuple[Task, list[Case]]]

@@ -1,0 +1,232 @@
+"""Personal tasks, from the release through a student's desk to every way of grading."""
+
+import json
+import re
+import shutil
+
+import nbformat
+import pytest
+
+from benchmarks.task_answers import right_definition
+from grader.course.sealed import Sealed
+from grader.course.tasks.task import module_text
+from grader.errors import GradkitError
+from grader.instructor.bundling import gradescope
+from grader.instructor.personal import proving
+from grader.instructor.personal.rules import read_rules
+from grader.instructor.releasing.leaks import _texts
+from grader.running.checker import Checker
+from grader.student import history, saving, submitting, updating
+from grader.student.personal import deal
+from grader.student.workspace import Workspace
+from tests.releasing.classroom import grade, read_csv
+from tests.support.answers import ROOT, write_sources
+from tests.support.notebooks import Kernel
+from tests.support.releases import cells_of, gradebook, release, run, snapshot, type_into
+
+pytestmark = pytest.mark.slow
+
+FILE, NOTEBOOK = "autograd/personal.py", "personal.ipynb"
+OPTIONS = {"units": "01", "personal": 2, "team_size": 2, "points": "01=0,personal_2=2"}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def small_pools(released):
+    (wheel,) = (released / "source" / "ps1").glob("*.whl")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(proving, "_MOST_FORMS", 3)
+        patch.setattr(proving, "_FEWEST_FORMS", 3)
+        built = (wheel.name, wheel.read_bytes())
+        patch.setattr("grader.instructor.releasing.handout.build_wheel", lambda clone: built)
+        yield
+
+
+@pytest.fixture(scope="module")
+def made(small_pools, tmp_path_factory):
+    release(course := tmp_path_factory.mktemp("personal") / "course", **OPTIONS)
+    return course
+
+
+@pytest.fixture
+def course(made, tmp_path):
+    return shutil.copytree(made, tmp_path / "course")
+
+
+def desk(course, folder, *students, solve=True):
+    workspace = Workspace(shutil.copytree(course / "release" / "ps1", folder))
+    if students:
+        deal(workspace, students, print)
+    for task in workspace.syllabus.tasks if solve else ():
+        saving.save_cell(workspace, workspace.syllabus.exercise(task.name), right_definition(task))
+    return workspace
+
+
+def statuses(workspace):
+    report = Checker(workspace.syllabus).check(workspace.work(), workspace.select(["personal"]))
+    return [verdict.status for verdict in report.exercises]
+
+
+def tasks_of(course, student):
+    return Sealed.read(course, "ps1").assignment.dealt_to(student).syllabus.tasks
+
+
+def file_of(course, stamped, answered=None):
+    answers = [right_definition(task) for task in tasks_of(course, answered or stamped)]
+    return module_text("personal", answers, tasks_of(course, stamped)[0].stamp)
+
+
+def test_a_release_holds_no_rule_and_its_tasks_fail_as_handed_out(course, tmp_path):
+    files = {name: data for name, data in snapshot(course / "release").items() if data}
+    rules = [rule for rule in read_rules(ROOT).values() if len(rule) > 30]
+    everything = "\n".join(text for _, text in _texts(files))
+    assert not any(rule in everything for rule in rules) and "to_mend" in everything
+    assert "gradkit personal --student" in files["ps1/README.md"].decode()
+    workspace = desk(course, tmp_path / "ann")
+    assert statuses(workspace) == ["todo", "todo"]
+    assert "not fetched" in " ".join(submitting.submit(workspace, "ann").warnings)
+    deal(workspace, ["ann"], print)
+    assert statuses(workspace) == ["todo", "failed"]
+    assert "def personal_2" in cells_of(workspace.root / NOTEBOOK)["answer-personal_2"].source
+    nbformat.validate(nbformat.read(workspace.root / NOTEBOOK, 4))
+
+
+def test_a_mistyped_id_and_a_lost_stamp_lose_nothing(course, tmp_path):
+    workspace = desk(course, tmp_path / "ann", "anm")
+    type_into(workspace.root / NOTEBOOK, answer_personal_1="%%exercise personal_1\n# A draft.")
+    first = {name: (workspace.root / name).read_bytes() for name in (FILE, NOTEBOOK)}
+    assert "whom you have not named" in " ".join(submitting.submit(workspace, "ann").warnings)
+    old = right_definition(workspace.syllabus.tasks[0])
+
+    assert "are kept in" in deal(workspace, ["ann"], print).notes[0]
+    exercise = workspace.syllabus.exercise("personal_1")
+    assert statuses(workspace) == ["todo", "failed"] and not history.versions(workspace, exercise)
+    assert not submitting.submit(workspace, "ann").warnings
+    with pytest.raises(GradkitError, match="holds a task of 'anm'"):
+        saving.save_cell(workspace, exercise, old)
+
+    for _ in range(2):
+        deal(workspace, ["anm"], print)
+        assert {name: (workspace.root / name).read_bytes() for name in first} == first
+    assert history.versions(workspace, exercise)
+    write_sources(workspace.root, {FILE: re.sub(r".*# Made for.*\n", "", first[FILE].decode())})
+    assert statuses(workspace) == ["todo", "todo"]
+    deal(workspace, ["anm"], print)
+    assert statuses(workspace) == ["passed", "passed"]
+
+
+def test_tasks_survive_amendments_and_the_next_assignment(course, tmp_path):
+    workspace, before = desk(course, tmp_path / "ann", "ann"), tasks_of(course, "ann")
+    release(course, amend=True, personal=3, units="01,03")
+    assert tasks_of(course, "ann")[:2] == before
+    updating.update(workspace, course / "release" / "ps1")
+    assert statuses(workspace) == ["passed", "passed", "todo"]
+    assert "from_op" in cells_of(workspace.root / NOTEBOOK)["answer-personal_3"].source
+
+    release(course, "ps2", units="03", personal=2)
+    assert "are kept in" in " ".join(updating.update(workspace, course / "release" / "ps2").notes)
+    assert statuses(workspace) == ["todo", "failed"] and workspace.stamp.assignment == "ps2"
+    updating.update(workspace, course / "release" / "ps1")
+    assert statuses(workspace) == ["passed", "passed", "todo"]
+
+
+def test_only_a_students_own_tasks_earn_marks(course, tmp_path):
+    def hand_in(student, text=None, **cells):
+        folder = course / "submitted" / student / "ps1"
+        write_sources(folder, {FILE: text} if text else {})
+        if cells:
+            folder.mkdir(parents=True, exist_ok=True)
+            type_into(shutil.copy(course / "release" / "ps1" / NOTEBOOK, folder), **cells)
+
+    def in_cells(student):
+        tasks = tasks_of(course, student)
+        return {f"answer_{t.name}": f"%%exercise {t.name}\n{right_definition(t)}" for t in tasks}
+
+    def without_stamps(text):
+        return re.sub(r".*# Made for.*\n", "", text)
+
+    untouched = Sealed.read(course, "ps1").assignment.dealt_to("unrun").syllabus.skeleton.text(FILE)
+    hand_in("ann", file_of(course, "ann"))
+    hand_in("4711", without_stamps(file_of(course, "bo")))
+    hand_in("cells", **in_cells("cells"))
+    hand_in("unrun", untouched, **in_cells("unrun"))
+    hand_in("mate1", file_of(course, "mate2"))
+    hand_in("whole", file_of(course, "ann"))
+    hand_in("ops", file_of(course, "ops", "ann"))
+    hand_in("bare", without_stamps(file_of(course, "ann")))
+    hand_in("typo", file_of(course, "tpyo"))
+    hand_in("idle", answer_personal_1="%%exercise personal_1 --load\npass")
+    ids = [path.name for path in (course / "submitted").iterdir()]
+    rows = "".join(f"{id},{'bo@example.edu' * (id == '4711')}\n" for id in [*ids, "mate2"])
+    tables = {"roster": f"student,email\n{rows}", "groups": "student,group\nmate1,g\nmate2,g\n"}
+    write_sources(tmp_path, tables)
+
+    rows = grade(course, **{name: str(tmp_path / name) for name in tables})
+    marks = {student: (float(row["score"]), row["status"]) for student, row in rows.items()}
+    assert marks == (
+        dict.fromkeys(["ann", "4711", "cells", "unrun", "mate1", "mate2"], (3, "graded"))
+        | dict.fromkeys(["whole", "ops", "bare", "typo"], (0, "review"))
+        | {"idle": (0, marks["idle"][1])}
+    )
+    assert "it earns 2 of 2" in rows["typo"]["reason"] and "made for 'ann'" in rows["ops"]["reason"]
+    with gradebook(course) as book:
+        assert [book.find_submission("ps1", id).score for id in ("ann", "whole")] == [3, 0]
+
+    decisions = (
+        "student,exercise,score,reason\ntypo,personal_1,1,A slip\ntypo,personal_2,2,A slip\n"
+    )
+    write_sources(tmp_path, {"adjustments": decisions})
+    row = grade(course, adjustments=str(tmp_path / "adjustments"))["typo"]
+    assert (row["score"], row["status"]) == ("3", "graded")
+
+
+@pytest.mark.parametrize(
+    ("users", "score"),
+    [([{"email": "ann@example.edu"}], 3), ([{"sid": "9"}, {"sid": "ann"}], 3), ([{"sid": "9"}], 0)],
+)
+def test_gradescope_goes_by_its_own_record(course, tmp_path, monkeypatch, users, score):
+    monkeypatch.setattr(gradescope, "as_another_user", lambda syllabus: None)
+    files = {"submission_metadata.json": json.dumps({"users": users})}
+    write_sources(tmp_path, files | {f"submission/{FILE}": file_of(course, "ann")})
+    gradescope.run(course, tmp_path)
+    results = json.loads((tmp_path / "results" / "results.json").read_bytes())
+    assert results["score"] == score and ("To review" in results["output"]) == (not score)
+
+
+def test_nbgraders_autograde_goes_by_the_folder(course):
+    for student in ("ann", "copier"):
+        desk(course, course / "submitted" / student / "ps1", "ann")
+        run("python", "-m", "nbgrader", "autograde", "ps1", f"--student={student}",
+            "--notebook=personal", cwd=course)  # fmt: skip
+    run("python", "-m", "nbgrader", "export", cwd=course)
+    scores = {row["student_id"]: float(row["score"]) for row in read_csv(course / "grades.csv")}
+    assert scores == {"ann": 3, "copier": 0}
+
+
+def test_a_notebook_alone_gets_solves_and_practises(course, tmp_path):
+    workspace = desk(course, tmp_path / "ann")
+    cells, tasks = cells_of(workspace.root / NOTEBOOK), tasks_of(course, "ann")
+    with Kernel(workspace.root) as kernel:
+        kernel.run(cells["setup"].source)
+        assert "between the brackets" in kernel.run("personal()")
+        assert "follow from your student id" in kernel.run(cells["answer-personal_2"].source)
+        assert "has the tasks of 'ann'" in kernel.run('personal("ann")')
+        assert r"\begin{aligned}" in kernel.run('show_task("personal_2")')
+        kernel.run(cells["answer-personal_2"].source)
+        loaded = kernel.reply["payload"][0]["text"]
+        assert "still has the mistake" in kernel.run(loaded)
+        assert "✓" in kernel.run(f"%%exercise personal_2\n{right_definition(tasks[1])}")
+        assert "Your answer is in" in kernel.run(loaded)  # An old copy of the cell undoes nothing.
+        assert kernel.run('score("personal_2")') == "2.0"
+        assert "true" in kernel.run('debug("personal_2")')
+
+        assert "practice_1" in kernel.run("practice(5)")
+        assert "Not written yet" in kernel.run(kernel.reply["payload"][0]["text"])
+        (task,) = workspace.practice_tasks()
+        assert "✓" in kernel.run(f"%%exercise practice_1\n{right_definition(task)}")
+    assert "practice_1" not in [exercise.id for exercise in workspace.select()]
+
+
+def test_units_with_no_arithmetic_are_refused(tmp_path):
+    with pytest.raises(GradkitError, match="rules of arithmetic"):
+        release(tmp_path / "course", units="00", personal=1)
+    assert not (tmp_path / "course").exists()
