@@ -111,9 +111,10 @@ def test_a_pool_holds_no_right_rule_and_no_line_of_a_task_to_derive(pool):
     ]
     assert blocks[0].isdisjoint(blocks[1]) and not any(form.flawed for form in pool.to_derive)
     for form in pool.to_mend:
-        right = rule_of(recipe := recipe_of(Task("t_1", form, ())), RULES)
+        right = rule_of(recipe_of(Task("t_1", form, ())), RULES)
         assert sum(a != b for a, b in zip(right, form.flawed, strict=True)) == 1
-        assert any(ideas_of(block) & {"mean", "sum"} for block in recipe)
+    for form in (*pool.to_derive, *pool.to_mend):
+        assert bool(re.search(r"\b(mean|sum)\(", " ".join(form.steps))) == (not form.flawed)
 
 
 def test_a_set_follows_from_the_id_alone_and_grows_at_its_end(pool, tmp_path):

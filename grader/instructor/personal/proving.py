@@ -45,9 +45,9 @@ def make_pool(
     package: ModuleType,
     seed: int | None = None,
 ) -> Pool:
-    """From the `ideas` alone, and with one of the `latest` in each form if there are enough."""
+    """From the `ideas` alone. Each form to derive has one of the `latest`, if enough do."""
     rng = random.Random(seed)
-    halves = _halves(blocks_within(ideas), rng)
+    halves = _halves(blocks_within(ideas), latest, rng)
     prover, forms = Prover(rules, package, rng), []
     for blocks, is_to_mend in zip(halves, (False, True), strict=True):
         candidates = list(recipes(blocks))
@@ -61,16 +61,23 @@ def make_pool(
     return Pool(name, secrets.token_hex(8), *forms)
 
 
-def _halves(blocks: list[Block], rng: random.Random) -> tuple[list[Block], list[Block]]:
-    """A rule to mend is mostly right, so it shares no block with any task to derive."""
+def _halves(
+    blocks: list[Block], latest: Collection[str], rng: random.Random
+) -> tuple[list[Block], list[Block]]:
+    """The blocks to derive, and those to mend.
+
+    A rule to mend is mostly right, so it must show neither a block that somebody has to derive
+    nor the rule of one of the `latest` exercises.
+    """
 
     def kinship(block: Block) -> tuple[int, list[str]]:
         stage = next(i for i, s in enumerate((PARAMETERS, CURVES, HEADS)) if block in s)
         return stage, sorted(ideas_of(block) - ARITHMETIC)
 
-    ordered = sorted(rng.sample(blocks, len(blocks)), key=kinship)
-    first = rng.randrange(2)
-    return ordered[first::2], ordered[1 - first :: 2]
+    asked = [block for block in blocks if not ideas_of(block).isdisjoint(latest)]
+    rest = [block for block in blocks if block not in asked]
+    ordered, first = sorted(rng.sample(rest, len(rest)), key=kinship), rng.randrange(2)
+    return [*asked, *ordered[first::2]], ordered[1 - first :: 2]
 
 
 class Prover:
