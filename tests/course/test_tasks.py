@@ -63,12 +63,12 @@ def test_every_blocks_rule_is_pytorchs_and_needs_its_constant():
 def test_a_formula_reads_as_it_would_be_written_by_hand():
     task = task_of("adapter", "isru", "soft-pool")
     assert [line.strip() for line in task.text.split("\n") if line.startswith("    ")] == [
-        "uᵢ = xᵢ + α Σⱼ xⱼ wⱼᵢ",
-        "qᵢ = 1 + β uᵢ²",
-        "hᵢ = uᵢ qᵢ^(-0.5)",
-        "pᵢ = exp(γ hᵢ)",
-        "s = Σⱼ pⱼ",
-        "y = (Σⱼ pⱼ xⱼ) / s",
+        "u_i = x_i + α Σ_j x_j w_ji",
+        "q_i = 1 + β u_i²",
+        "h_i = u_i q_i^(-0.5)",
+        "p_i = exp(γ h_i)",
+        "s = Σ_j p_j",
+        "y = (Σ_j p_j x_j) / s",
     ]
     assert r"y &= \frac{\sum_j p_{j}\,x_{j}}{s}" in task.markdown
     assert "(D, D) for w and (B, 1) for y" in task.markdown

@@ -14,7 +14,7 @@ _SUM, _OPEN, _PRODUCT, _POWER, _ATOM = range(5)
 # For each construct, its plain form and its form in LaTeX.
 _FORMS = {
     "brackets": ("({0})", r"\left({0}\right)"),
-    "index": ("{0}[{1}]", "{0}_{{{1}}}"),
+    "index": ("{0}_{1}", "{0}_{{{1}}}"),
     "mul": ("{0} {1}", r"{0}\,{1}"),
     "div": ("{0} / {1}", r"\frac{{{0}}}{{{1}}}"),
     "power": ("{0}^{1}", "{0}^{{{1}}}"),
@@ -28,13 +28,12 @@ _FORMS = {
         "{1} if {0}, else {2}",
         r"\begin{{cases}}{1} & \text{{if }} {0} \\ {2} & \text{{otherwise}}\end{{cases}}",
     ),
-    "sum": ("Σⱼ {0}", r"\sum_j {0}"),
-    "mean": ("(1/D) Σⱼ {0}", r"\frac{{1}}{{D}}\sum_j {0}"),
-    "max": ("maxⱼ {0}", r"\max_j {0}"),
-    "cumsum": ("Σ(j ≤ i) {0}", r"\sum_{{j \le i}} {0}"),
-    "previous": ("i-1 mod D", r"(i-1) \bmod D"),
+    "sum": ("Σ_j {0}", r"\sum_j {0}"),
+    "mean": ("(1/D) Σ_j {0}", r"\frac{{1}}{{D}}\sum_j {0}"),
+    "max": ("max_j {0}", r"\max_j {0}"),
+    "cumsum": ("Σ_(j ≤ i) {0}", r"\sum_{{j \le i}} {0}"),
+    "previous": ("(i-1 mod D)", r"(i-1) \bmod D"),
 }
-_SUBSCRIPTS = {"i": "ᵢ", "j": "ⱼ", "ji": "ⱼᵢ"}
 _RAISED = {"2": "²", "3": "³", "4": "⁴"}
 
 
@@ -73,8 +72,6 @@ class _Writer(NamedTuple):
             return f"\\{name} " if self.latex else GREEK[name]
         if name in self.unindexed:
             return name
-        if index in _SUBSCRIPTS and not self.latex:
-            return name + _SUBSCRIPTS[index]
         return self._form("index", name, index)
 
     def term(self, node: ast.expr, index: str) -> _Term:
