@@ -56,7 +56,7 @@ def do_the_main_job(scripts, folder):
 
 
 def test_the_wheel_and_a_git_install_do_the_main_job_and_hold_no_solution(repository, tmp_path):
-    scripts = make_environment(tmp_path / "venv")
+    scripts = make_environment(tmp_path / "venv", "numpy", "scipy", "typer", "rich", "jinja2")
     install(scripts, "build", *LEAN)
     run(scripts / "python", "-m", "build", "--outdir", tmp_path, repository, cwd=tmp_path)
     (wheel,), (sdist,) = tmp_path.glob("*.whl"), tmp_path.glob("*.tar.gz")

@@ -10,7 +10,13 @@ import pytest
 
 from grader import __version__
 from tests.support.classroom import write
-from tests.support.installs import install, make_environment, read_grades, run
+from tests.support.installs import (
+    install,
+    install_for_a_lecturer,
+    make_environment,
+    read_grades,
+    run,
+)
 from tests.support.releases import type_into
 from tests.support.syllabus import (
     EXERCISES,
@@ -25,13 +31,13 @@ from tests.support.syllabus import (
 )
 
 STRIDES_OF = SOLUTIONS[SOLUTIONS.index("def strides_of") :]
+TO_GRADE = ["numpy", "scipy", "typer", "rich", "jinja2"]
 
 
 @pytest.mark.slow
 def test_a_new_unit_is_released_solved_amended_and_graded(repository, tmp_path):
     clone, mine = shutil.copytree(repository, tmp_path / "gradkit"), tmp_path / "my course"
-    scripts = make_environment(tmp_path / "lecturer", borrowing=True)
-    install(scripts, f"{clone}[instructor]")
+    scripts = install_for_a_lecturer(tmp_path / "lecturer", clone)
     lecturer = partial(run, scripts / "gradkit", cwd=mine)
     lecturer("new", mine, cwd=clone)
     write(mine, {OPS: SOLUTIONS, UNIT: EXERCISES, LESSON: lesson("cube", "strides_of")})
@@ -43,7 +49,8 @@ def test_a_new_unit_is_released_solved_amended_and_graded(repository, tmp_path):
     lecturer("release", "ps1", "--units", "strides", "--course", "../course")
     assert run("git", "status", "--porcelain", cwd=clone) == ""
 
-    # The student runs the README's commands, and answers in the notebook.
+    # The student runs the README's commands, and answers in the notebook. This is the one test
+    # in which pip installs all of gradkit's dependencies.
     release = tmp_path / "course" / "release" / "ps1"
     work = shutil.copytree(release, tmp_path / "work")
     readme = (work / "README.md").read_text(encoding="utf-8")
@@ -59,8 +66,7 @@ def test_a_new_unit_is_released_solved_amended_and_graded(repository, tmp_path):
     assert "no lessons" not in student("init", ".") and student("init", "../new", code=2) == ""
 
     # An assistant has stock gradkit and the course folder, and nothing else.
-    assistant = make_environment(tmp_path / "assistant")
-    install(assistant, "numpy", "scipy", "typer", "rich", "jinja2")
+    assistant = make_environment(tmp_path / "assistant", *TO_GRADE)
     install(assistant, "--no-deps", f"git+{repository.as_uri()}")
 
     def grade():
@@ -78,7 +84,7 @@ def test_a_new_unit_is_released_solved_amended_and_graded(repository, tmp_path):
 
     # After a pull, the next revision needs a newer gradkit, and `update` says how to get it.
     edit(clone / "grader" / "__init__.py", __version__, "9.0.0")
-    install(scripts, "--no-deps", clone)
+    install(scripts, "--no-deps", "--no-build-isolation", clone)
     lecturer("release", "ps1", "--amend", "--course", "../course")
     said = run(theirs / "gradkit", "update", release, cwd=work, code=2, errors=True)
     assert os.system(re.search(r"(?m)^    (.*)", said)[1]) == 0

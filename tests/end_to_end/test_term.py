@@ -10,7 +10,7 @@ from grader.source.answers import find_definition, with_definitions
 from grader.source.work import Work
 from tests.support.answers import ROOT, solved, write_sources
 from tests.support.cli import gradkit as gradkit_here
-from tests.support.installs import install, make_environment, read_grades, run
+from tests.support.installs import install_for_a_lecturer, read_grades, run
 from tests.support.mul import MUL, WRONG
 
 CANVAS = """\
@@ -31,8 +31,7 @@ def answer(workspace, unit, **instead):
 @pytest.mark.slow
 def test_two_assignments_with_an_amendment_a_regrade_and_a_canvas_export(repository, tmp_path):
     clone, course = shutil.copytree(repository, tmp_path / "gradkit"), tmp_path / "course"
-    scripts = make_environment(tmp_path / "venv")
-    install(scripts, f"{clone}[instructor]")
+    scripts = install_for_a_lecturer(tmp_path / "venv", clone)
     gradkit = partial(run, scripts / "gradkit", cwd=tmp_path)
     one, two = tmp_path / "one", tmp_path / "two"
     sheet = tmp_path / "canvas.csv"
