@@ -42,7 +42,7 @@ def _check(arguments: list[str]) -> int | None:
 
 def _run_any_command() -> None:
     # Each module registers its commands, in this order.
-    from . import student, ci, releasing, grading, sample, authoring  # noqa: F401, I001
+    from . import student, ci, releasing, grading, viva, sample, authoring  # noqa: F401, I001
     from .app import app
 
     app(prog_name="gradkit")

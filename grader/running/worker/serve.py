@@ -159,7 +159,11 @@ class Server:
     def _circumstances(
         self, request: dict[str, Any], exercise: Exercise, reply: Reply
     ) -> AbstractContextManager[None]:
-        """Only the search for a cause asks for any, so their modules are imported late."""
+        """Only the search for a cause and a viva ask for any, so they are imported late."""
+        if watch := request.get("watch"):
+            from .watching import watched
+
+            return watched(sys.modules[exercise.module], watch, request["seconds"], reply)
         if instead := request.get("instead"):
             from .substituting import substituted
 

@@ -1,0 +1,180 @@
+"""The third question: one line has been changed, so what breaks, and when?"""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from ...course import Extreme, Gradient, Probe
+from ...course.variations import Float32, Strided
+from ...judging.cases import Case
+from ...judging.failure import table
+from ...running.probing import Reply
+from ...source.editing.changes import changes
+from ...source.editing.draft import Draft
+from . import listing
+from .answer import Answer, Hung
+from .code import Code, tidied
+from .drawing import Round, round_case
+from .questions import Key, Offer, Question
+
+_MOST_EDITS = 24
+_LOOP_SECONDS = 0.5
+_MOST_NAMED = 6
+# Nobody would make these, or they move more than one line.
+_UNLIKELY = ("fixed", "once", "sequence", "indentation", "dtype", "argument")
+# These say that the changed line is nonsense, and nothing about the mathematics.
+_NONSENSE = ("NameError", "UnboundLocalError", "AttributeError", "TypeError", "SyntaxError")
+_SMALL = ((2, 2), (3, 2), (2, None), (3, None))
+
+
+class _Change(NamedTuple):
+    """`text` is the whole function, and `line` is the one of it that differs, from 1."""
+
+    draft: Draft
+    text: str
+    line: int
+
+    @property
+    def instead(self) -> list[object]:
+        return [self.draft.symbol, self.text, _LOOP_SECONDS]
+
+
+def offers(answer: Answer, rng: np.random.Generator, rows: int) -> Iterator[Offer]:
+    """A change is judged only on the probes that the code passes without it."""
+    probes = [probe for probe in answer.exercise.code_probes if _passes_as_it_is(answer, probe)]
+    if not any(map(_has_elements, probes)):
+        return
+    best, stops = 100, 0
+    for change in _changes(answer.code, rng)[:_MOST_EDITS]:
+        line = answer.code.line_of(change.draft, change.line)
+        now = change.text.split("\n")[change.line - 1]
+        if not (lines := listing.around(answer.code, rows, line, now)):
+            continue
+        broken = _broken(answer, change, probes)
+        if (stops := stops + (not answer.prober.worker.running)) > 1:
+            return
+        if not broken or (flaws := _flaws(probes, broken)) > best:
+            continue
+        best = max(flaws, 1)
+        prompt = (
+            f"Line {line} is not as you wrote it. What breaks now, and on which inputs? "
+            "Are there any on which it still works?"
+        )
+        question = Question("change", answer.exercise.id, prompt, lines)
+        key = _key(answer, change, probes, broken, rng)
+        yield Offer(flaws, change.text, question, key)
+
+
+def _changes(code: Code, rng: np.random.Generator) -> list[_Change]:
+    """Shuffled, with each kind of edit taking its turn: some kinds have far more than others."""
+    edits = [(draft, e) for draft in code.drafts for e in changes(draft) if e.kind not in _UNLIKELY]
+    found: dict[str, dict[str, _Change]] = {}
+    for place in rng.permutation(len(edits))[:300]:
+        draft, edit = edits[place]
+        if len(own := found.setdefault(edit.kind, {})) >= 6:
+            continue
+        with suppress(SyntaxError, ValueError):
+            text = tidied(draft.edited(edit))
+            pairs = enumerate(zip(draft.lines, text.split("\n"), strict=True), 1)
+            (line,) = (number for number, (before, after) in pairs if before != after)
+            own[text] = _Change(draft, text, line)
+    turns = [pair for own in found.values() for pair in enumerate(own.values())]
+    return list({c.text: c for _, c in sorted(turns, key=lambda pair: pair[0])}.values())
+
+
+def _passes_as_it_is(answer: Answer, probe: Probe) -> bool:
+    if not answer.verdict.probes.get(probe.label):
+        return False
+    reply = answer.ask(probe, case := answer.usual(probe))
+    if "stopped" in reply:
+        raise Hung
+    return answer.prober.passes(probe, case, reply)
+
+
+def _broken(answer: Answer, change: _Change, probes: Sequence[Probe]) -> list[Probe]:
+    """The probes that it fails. Empty too if the change is no use as a question."""
+    broken = []
+    for probe in probes:
+        reply = answer.ask(probe, case := answer.usual(probe), instead=change.instead)
+        if "stopped" in reply or _raised(reply) in (*_NONSENSE, "OutOfTime", "MemoryError"):
+            return []
+        if not answer.prober.passes(probe, case, reply):
+            broken.append(probe)
+    return broken
+
+
+def _raised(reply: Reply) -> str:
+    return str(reply.get("raised", {}).get("type", ""))
+
+
+def _has_elements(probe: Probe) -> bool:
+    return not probe.label.startswith("empty")
+
+
+def _is_ordinary(probe: Probe) -> bool:
+    return _has_elements(probe) and not isinstance(probe, Extreme | Float32 | Strided)
+
+
+def _flaws(probes: Sequence[Probe], broken: Sequence[Probe]) -> int:
+    """The best change works in the plain case, and breaks in another that is easy to think of."""
+    working = [probe for probe in probes if probe not in broken and _is_ordinary(probe)]
+    if not any(map(_is_ordinary, broken)):
+        return 4
+    if not working:
+        return 3
+    return 0 if probes[0] in working or len(working) > len(probes) / 3 else 1
+
+
+def _key(
+    answer: Answer,
+    change: _Change,
+    probes: Sequence[Probe],
+    broken: Sequence[Probe],
+    rng: np.random.Generator,
+) -> Key:
+    first = next(filter(_is_ordinary, broken), broken[0])
+    case = _smallest(answer, change, first, rng)
+    reply = answer.ask(first, case, instead=change.instead)
+    if error := _raised(reply):
+        what = f"It raises {error}: {str(reply['raised'].get('message'))[:200]}"
+        example = table([*case.arguments, *(("g", g) for g in case.upstreams[:1])])
+    else:
+        failure = answer.prober.sighting(answer.exercise, first, case, reply, True).failure
+        what = f"The checker would say: {failure.cause[:400]}" if failure else "A probe fails."
+        example = re.sub(r"(?m)^( *)yours", r"\1gives", failure.detail if failure else "")
+    working = [probe for probe in probes if probe not in broken]
+    notes = [
+        ("What breaks", what),
+        ("It breaks when", _when(broken)),
+        ("It still works when", _when(working) or "never, on the probes that their code passes"),
+        ("In grading", answer.standing),
+    ]
+    wrote = change.draft.lines[change.line - 1].strip()
+    lines = [line[:110] for line in example.split("\n")]
+    shown = "\n".join([f"On the probe '{first.label}':", *lines[:24], *["…"] * (len(lines) > 24)])
+    return Key([("they wrote", wrote)], notes=notes, example=shown if example else "")
+
+
+def _smallest(answer: Answer, change: _Change, probe: Probe, rng: np.random.Generator) -> Case:
+    """Inputs on which the student's code is right and the changed code is not."""
+    usual = answer.usual(probe)
+    if not (isinstance(probe, Gradient) and answer.forward_is_given):
+        return usual
+    for longest, axes in _SMALL:
+        if case := round_case(probe, answer.target(probe), Round(rng, longest, axes), 30):
+            ways = (answer.ask(probe, case), answer.ask(probe, case, instead=change.instead))
+            if [answer.prober.passes(probe, case, reply) for reply in ways] == [True, False]:
+                return case
+    return usual
+
+
+def _when(probes: Sequence[Probe]) -> str:
+    def described(probe: Probe) -> str:
+        return "the case is the plain one" if probe.label == "plain" else f"probe '{probe.label}'"
+
+    said = list(dict.fromkeys(probe.until or described(probe) for probe in probes))
+    rest = len(said) - _MOST_NAMED
+    return "; ".join([*said[:_MOST_NAMED], *[f"and {rest} more"] * (rest > 0)])
