@@ -15,7 +15,7 @@ from .questions import Fact, Key, Line, Offer, Question
 from .trace import Event, Trace, calls, operands, parts, saved
 from .values import alike, is_round, numbers_in, written
 
-_DRAWS, _PROBES = 40, 5
+_DRAWS, _PROBES = 40, 10
 # For each draw in turn: the longest axis, and the most axes.
 _SIZES = ((2, 2), (3, 1), (3, 2), (2, None), (2, 1), (3, None))
 _MOST_INPUTS, _MOST_TOLD, _MOST_ASKED = 20, 36, 9
@@ -217,9 +217,26 @@ def _flaws(told: dict[str, Any], steps: Trace, results: list[Any]) -> int | None
         return None
     if numbers_in(list(told.values())).size > _MOST_TOLD or not (is_rounded or is_round(results)):
         return None
-    has_arrays = any(step.shape is not None for step in steps)
-    is_slight = not operations or (has_arrays and numbers_in(list(told.values())).size < 4)
-    return 2 * is_rounded + (effort > _EASY) + is_slight
+    arrays = [value for value in told.values() if isinstance(value, np.ndarray)]
+    is_long = effort > _EASY or any("linalg" in step.site.text for step in operations)
+    is_hard_to_read = any(
+        a.ndim > 4 or ((abs(a) < 1e-3) & (abs(a) > 1e-12)).any() for a in arrays if a.dtype != bool
+    )
+    is_slight = not operations or _is_slight(told, arrays, results)
+    # Zeros wipe out the very terms that the question is about.
+    is_wiped = any(array.size > 1 and not array.any() for array in arrays)
+    return 2 * is_rounded + is_long + is_hard_to_read + is_slight + 3 * is_wiped
+
+
+def _is_slight(told: dict[str, Any], arrays: list[Array], results: list[Any]) -> bool:
+    """Whether a guess would do: the numbers are few, alike, 0, or only moved about."""
+    if arrays and numbers_in(list(told.values())).size < 4:
+        return True
+    if any(array.size > 1 and (array == array.flat[0]).all() for array in arrays):
+        return True
+    if any(type(value) in (int, float) and not value for n, value in told.items() if n != "axis"):
+        return True
+    return any(alike(numbers_in(results), array.ravel()) for array in arrays)
 
 
 def _is_arithmetic(step: Event) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...course import Extreme, Gradient, Probe
+from ...course import Extreme, Gradient, Kink, Probe
 from ...course.variations import Float32, Strided
 from ...judging.cases import Case
 from ...judging.failure import table
@@ -21,12 +21,16 @@ from .drawing import Round, round_case
 from .questions import Key, Offer, Question
 
 _MOST_EDITS = 24
+# Of changes that are no better than the first. A team-mate may have that one.
+_MOST_SPARE = 4
 _LOOP_SECONDS = 0.5
 _MOST_NAMED = 6
 # Nobody would make these, or they move more than one line.
 _UNLIKELY = ("fixed", "once", "sequence", "indentation", "dtype", "argument")
 # These say that the changed line is nonsense, and nothing about the mathematics.
 _NONSENSE = ("NameError", "UnboundLocalError", "AttributeError", "TypeError", "SyntaxError")
+_ABOUT_ARRAYS = re.compile(r"shape|broadcast|dimension|axis|axes|size|bounds|range|zero")
+_ODD_NUMBER = re.compile(r"^\(-?\d*\.\d{5,}\)$")
 _SMALL = ((2, 2), (3, 2), (2, None), (3, None))
 
 
@@ -36,6 +40,7 @@ class _Change(NamedTuple):
     draft: Draft
     text: str
     line: int
+    kind: str
 
     @property
     def instead(self) -> list[object]:
@@ -47,7 +52,8 @@ def offers(answer: Answer, rng: np.random.Generator, rows: int) -> Iterator[Offe
     probes = [probe for probe in answer.exercise.code_probes if _passes_as_it_is(answer, probe)]
     if not any(map(_has_elements, probes)):
         return
-    best, stops = 100, 0
+    stops = 0
+    offered: list[int] = []
     for change in _changes(answer.code, rng)[:_MOST_EDITS]:
         line = answer.code.line_of(change.draft, change.line)
         now = change.text.split("\n")[change.line - 1]
@@ -56,16 +62,19 @@ def offers(answer: Answer, rng: np.random.Generator, rows: int) -> Iterator[Offe
         broken = _broken(answer, change, probes)
         if (stops := stops + (not answer.prober.worker.running)) > 1:
             return
-        if not broken or (flaws := _flaws(probes, broken)) > best:
+        if not broken:
             continue
-        best = max(flaws, 1)
+        # One variable in place of another is seldom a slip that anyone makes.
+        flaws = _flaws(probes, broken) + (change.kind == "value")
+        if sum(earlier <= flaws for earlier in offered) >= _MOST_SPARE:
+            continue
+        offered.append(flaws)
         prompt = (
             f"Line {line} is not as you wrote it. What breaks now, and on which inputs? "
             "Are there any on which it still works?"
         )
         question = Question("change", answer.exercise.id, prompt, lines)
-        key = _key(answer, change, probes, broken, rng)
-        yield Offer(flaws, change.text, question, key)
+        yield Offer(flaws, change.text, question, _key(answer, change, probes, broken, rng))
 
 
 def _changes(code: Code, rng: np.random.Generator) -> list[_Change]:
@@ -74,13 +83,13 @@ def _changes(code: Code, rng: np.random.Generator) -> list[_Change]:
     found: dict[str, dict[str, _Change]] = {}
     for place in rng.permutation(len(edits))[:300]:
         draft, edit = edits[place]
-        if len(own := found.setdefault(edit.kind, {})) >= 6:
+        if len(own := found.setdefault(edit.kind, {})) >= 6 or _ODD_NUMBER.search(edit.text):
             continue
         with suppress(SyntaxError, ValueError):
             text = tidied(draft.edited(edit))
             pairs = enumerate(zip(draft.lines, text.split("\n"), strict=True), 1)
             (line,) = (number for number, (before, after) in pairs if before != after)
-            own[text] = _Change(draft, text, line)
+            own[text] = _Change(draft, text, line, edit.kind)
     turns = [pair for own in found.values() for pair in enumerate(own.values())]
     return list({c.text: c for _, c in sorted(turns, key=lambda pair: pair[0])}.values())
 
@@ -101,6 +110,8 @@ def _broken(answer: Answer, change: _Change, probes: Sequence[Probe]) -> list[Pr
         reply = answer.ask(probe, case := answer.usual(probe), instead=change.instead)
         if "stopped" in reply or _raised(reply) in (*_NONSENSE, "OutOfTime", "MemoryError"):
             return []
+        if _raised(reply) == "ValueError" and not _ABOUT_ARRAYS.search(_message(reply)):
+            return []
         if not answer.prober.passes(probe, case, reply):
             broken.append(probe)
     return broken
@@ -108,6 +119,10 @@ def _broken(answer: Answer, change: _Change, probes: Sequence[Probe]) -> list[Pr
 
 def _raised(reply: Reply) -> str:
     return str(reply.get("raised", {}).get("type", ""))
+
+
+def _message(reply: Reply) -> str:
+    return str(reply["raised"].get("message"))[:200]
 
 
 def _has_elements(probe: Probe) -> bool:
@@ -120,7 +135,8 @@ def _is_ordinary(probe: Probe) -> bool:
 
 def _flaws(probes: Sequence[Probe], broken: Sequence[Probe]) -> int:
     """The best change works in the plain case, and breaks in another that is easy to think of."""
-    working = [probe for probe in probes if probe not in broken and _is_ordinary(probe)]
+    # On a kink many answers pass, so that one does is no sign that it works.
+    working = [p for p in probes if p not in broken and _is_ordinary(p) and type(p) is not Kink]
     if not any(map(_is_ordinary, broken)):
         return 4
     if not working:
@@ -139,7 +155,7 @@ def _key(
     case = _smallest(answer, change, first, rng)
     reply = answer.ask(first, case, instead=change.instead)
     if error := _raised(reply):
-        what = f"It raises {error}: {str(reply['raised'].get('message'))[:200]}"
+        what = f"It raises {error}: {_message(reply)}"
         example = table([*case.arguments, *(("g", g) for g in case.upstreams[:1])])
     else:
         failure = answer.prober.sighting(answer.exercise, first, case, reply, True).failure

@@ -27,7 +27,7 @@ _KINDS: dict[str, Offers] = {
 _ORDER = ("hand", "shape", "change", "change", "hand", "shape", "change")
 _RUNS = ("passed", "failed", "error", "blocked")
 # So many answers are compared for a question, if none gives a flawless one.
-_COMPARED = {"hand": 6, "shape": 12, "change": 3}
+_COMPARED = {"hand": 6, "shape": 20, "change": 3}
 _MOST_ROWS, _FEWEST_ROWS = 20, 10
 _ON_THE_SHEET, _ON_A_MATES = 4, 2
 

@@ -112,7 +112,7 @@ def _offer(
         f"{', the first time' * is_repeated}? Say why."
     )
     can_be_copied = any(text in (of_shape(shape), str(shape)) for _, text in given)
-    flaws = 3 * can_be_copied + 2 * (0 in shape) + (not shape)
+    flaws = 3 * can_be_copied + 2 * (0 in shape) + (max(shape, default=1) == 1)
     key = Key([("shape", str(shape))], notes=[("In grading", answer.standing)])
     question = Question("shape", answer.exercise.id, prompt, lines, given)
     return Offer(flaws, ascii((site.text, given)), question, key)

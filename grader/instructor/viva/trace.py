@@ -10,10 +10,11 @@ from typing import Any
 from ...judging.codec import decode
 from ...source.spans import Span
 from .code import Code, Site
-from .values import of_shape, written
+from .values import of_shape, outlined
 
 _MODULES = ("np", "numpy", "math")
 _BUILTINS = ("min", "max", "abs", "sum", "len", "float", "int", "round", "tuple", "pow", "divmod")
+_OF_THE_GRAPH = ("grad", "grad_fn", "parents", "requires_grad")
 _OPERATIONS = ast.BinOp | ast.Call | ast.Compare | ast.UnaryOp
 # Their parts are computed many times, or not at all.
 _SCOPES = ast.ListComp | ast.GeneratorExp | ast.SetComp | ast.DictComp | ast.Lambda | ast.NamedExpr
@@ -36,7 +37,7 @@ class Event:
     def outline(self) -> str | None:
         if self.shape is not None:
             return of_shape(self.shape)
-        return written(self.value) if self.is_known else None
+        return outlined(self.value) if self.is_known else None
 
 
 Trace = Sequence[Event]
@@ -66,7 +67,12 @@ def saved(code: Code, trace: Trace) -> list[Event]:
 
 
 def calls(code: Code, trace: Trace) -> Iterator[tuple[Trace, Trace]]:
-    """The arguments of each call of the exercise's function, and all up to what it returns."""
+    """The arguments of each call of the exercise's function, and all up to what it returns.
+
+    There are none if it looks at more of a tensor than its values, which are all that is printed.
+    """
+    if any(getattr(site.node, "attr", "") in _OF_THE_GRAPH for site in code.sites):
+        return
     returns = _returns(code.main.tree)
     starts = [i for i, e in enumerate(trace) if e.site is code.sites[0] and not e.site.parent]
     for start, stop in zip(starts, [*starts[1:], len(trace)], strict=False):

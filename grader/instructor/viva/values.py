@@ -49,6 +49,8 @@ def written(value: Any) -> str:
 def outlined(value: Any) -> str:
     """An array's shape in place of its values."""
     value = value.data if isinstance(value, Wrt) else value
+    if isinstance(value, list | tuple) and any(isinstance(item, np.ndarray) for item in value):
+        return f"[{', '.join(map(outlined, value))}]"
     return of_shape(value.shape) if isinstance(value, np.ndarray) else written(value)
 
 
