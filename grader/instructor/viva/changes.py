@@ -162,10 +162,12 @@ def _key(
         what = f"The checker would say: {failure.cause[:400]}" if failure else "A probe fails."
         example = re.sub(r"(?m)^( *)yours", r"\1gives", failure.detail if failure else "")
     working = [probe for probe in probes if probe not in broken]
+    failing = [probe for probe in answer.exercise.code_probes if probe not in probes]
     notes = [
         ("What breaks", what),
         ("It breaks when", _when(broken)),
         ("It still works when", _when(working) or "never, on the probes that their code passes"),
+        *([("Even unchanged, it fails when", _when(failing))] if failing else []),
         ("In grading", answer.standing),
     ]
     wrote = change.draft.lines[change.line - 1].strip()
@@ -191,6 +193,8 @@ def _when(probes: Sequence[Probe]) -> str:
     def described(probe: Probe) -> str:
         return "the case is the plain one" if probe.label == "plain" else f"probe '{probe.label}'"
 
-    said = list(dict.fromkeys(probe.until or described(probe) for probe in probes))
+    # An unusual array comes with broadcasting or an axis, which is then the more likely cause.
+    telling = [p for p in probes if _is_ordinary(p) and not p.until.startswith("the lengths are")]
+    said = list(dict.fromkeys(probe.until or described(probe) for probe in telling or probes))
     rest = len(said) - _MOST_NAMED
     return "; ".join([*said[:_MOST_NAMED], *[f"and {rest} more"] * (rest > 0)])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -90,6 +91,14 @@ class Code:
         names = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
         inner = (n for n in ast.walk(self.main.tree) if isinstance(n, ast.arg))
         return names | {n.arg for n in inner if n not in self._parameters}
+
+    @cached_property
+    def hides_a_step(self) -> bool:
+        """Whether a given line gets a value from a function whose code is not printed."""
+        lines = (n for n in ast.walk(self.main.tree) if isinstance(n, ast.Assign))
+        nodes = (n for line in lines if line not in self.main.statements for n in ast.walk(line))
+        names = {getattr(n.func, "id", "") for n in nodes if isinstance(n, ast.Call)}
+        return bool(names - {"", "as_tensor", "as_tensors", *vars(builtins)})
 
     @cached_property
     def sites(self) -> list[Site]:

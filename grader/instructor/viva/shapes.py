@@ -34,9 +34,9 @@ def _of_rule(answer: Answer, run: Run, rng: np.random.Generator, rows: int) -> I
     code = answer.code
     given = [(name, outlined(value)) for name, value in run.case.arguments]
     fit = listing.whole
-    if not fit(code, rows - listing.height_of(given)):
+    if code.hides_a_step or not fit(code, rows - listing.height_of(given)):
         kept = [(event.site.text, event.outline) for event in saved(code, run.trace)]
-        if not all(outline for _, outline in kept):
+        if not (code.hides_a_step or all(outline for _, outline in kept)):
             return
         names = dict(given)
         given += [
@@ -45,7 +45,7 @@ def _of_rule(answer: Answer, run: Run, rng: np.random.Generator, rows: int) -> I
             if outline and names.get(name) != outline
         ]
         given.append((code.upstream, outlined(run.case.upstreams[0])))
-        fit = listing.own_part
+        fit = listing.own_part if all(outline for _, outline in kept) else listing.whole
     for event in _candidates(run.trace, rng):
         if lines := fit(code, rows - listing.height_of(given), event.site.line):
             yield _offer(answer, event, run.trace, "The op is called with these.", lines, given)
