@@ -14,7 +14,7 @@ import pytest
 
 import grader.cli.viva  # noqa: F401 (registers the command)
 from grader.errors import GradkitError
-from grader.instructor.viva import changes, marks
+from grader.instructor.viva import changes, marks, setting
 from grader.instructor.viva.code import tidied
 from grader.instructor.viva.listing import ROWS
 from grader.instructor.viva.pages import sheets_page
@@ -199,15 +199,15 @@ def test_questions_differ_by_student_seed_and_secret_and_by_nothing_else(viva, c
     def asked(run, student="bo"):
         return run.sheets[student]["questions"]
 
-    def again(name, *options):
-        return Viva(copy / "results", copy / name, "--student", "BO", *options)
+    def again(name, student, *options):
+        return Viva(copy / "results", copy / name, "--student", student, *options)
 
     for mine, mates in zip(asked(viva), asked(viva, "ann"), strict=True):
         assert mine != mates
-    assert asked(again("same")) == asked(viva)
-    assert asked(again("resit", "--seed", 1)) != asked(viva)
+    assert asked(again("same", "BO")) == asked(viva)
+    assert asked(again("resit", "ann", "--seed", 1), "ann") != asked(viva, "ann")
     (copy / "results/raw/viva.secret").unlink()
-    assert asked(again("new")) != asked(viva)
+    assert asked(again("new", "ann"), "ann") != asked(viva, "ann")
     assert len((copy / "results/raw/viva.secret").read_text(encoding="utf-8")) > 30
 
 
@@ -296,6 +296,16 @@ def test_a_method_gets_one_line_with_its_variables(tmp_path):
     )
 
 
+def test_a_long_rule_is_cut_to_fit_and_no_shape_that_values_decide_is_asked(tmp_path, monkeypatch):
+    monkeypatch.setattr(setting, "_ORDER", ("shape",))
+    steps = "for _ in range(1):\n" + "    print()\n" * 30 + "    n = g[g > 0].T\n"
+    write(tmp_path / "in/ann", only(power=steps + "return g * p * x.data ** (p - 1)"))
+    grade(tmp_path / "in", tmp_path / "results")
+    write(tmp_path, {"results/raw/viva.secret": "fixed"})
+    question, _ = Viva(tmp_path / "results", tmp_path / "viva").asked("ann", "shape")
+    assert len(question["lines"]) <= 20 and "g[g > 0]" not in question["prompt"]
+
+
 def test_student_code_sees_the_results_only_without_the_sandbox(tmp_path):
     if problem := find_sandbox("auto", (), ROOT).problem:
         (pytest.fail if os.environ.get("GRADKIT_FULL_TESTS") else pytest.skip)(problem)
@@ -303,6 +313,7 @@ def test_student_code_sees_the_results_only_without_the_sandbox(tmp_path):
     code = f"import os\nreturn g * (10 + sum(map(os.path.exists, {paths!r})))"
     write(tmp_path / "in/ann", only(power=code))
     grade(tmp_path / "in", tmp_path / "results")
+    write(tmp_path, {"results/raw/viva.secret": "fixed"})
     for mode, factor in {"require": 10, "off": 12}.items():
         viva = Viva(tmp_path / "results", tmp_path / "viva", "--sandbox", mode)
         question, key = viva.asked("ann", "hand")

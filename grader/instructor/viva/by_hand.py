@@ -47,8 +47,12 @@ def _of_rule(answer: Answer, rng: np.random.Generator, rows: int) -> Iterator[Of
             case = round_case(probe, answer.target(probe), Round(rng, longest, axes), _MOST_INPUTS)
         else:
             case = answer.drawn(probe, Round(rng, longest, axes))
-        if run := answer.watch(probe, case):
+        if not (run := answer.watch(probe, case)):
+            continue
+        if listing.leaves_room(answer.code, rows):
             yield from _on_inputs(answer, run, rows)
+        else:
+            yield from _of_expression(answer, run.trace, rng, rows)
 
 
 def _on_inputs(answer: Answer, run: Run, rows: int) -> Iterator[Offer]:
@@ -225,7 +229,7 @@ def _flaws(told: dict[str, Any], steps: Trace, results: list[Any]) -> int | None
     is_slight = not operations or _is_slight(told, arrays, results)
     # Zeros wipe out the very terms that the question is about.
     is_wiped = any(array.size > 1 and not array.any() for array in arrays)
-    return 2 * is_rounded + is_long + is_hard_to_read + is_slight + 3 * is_wiped
+    return 2 * is_rounded + is_long + is_hard_to_read + 3 * (is_slight or is_wiped)
 
 
 def _is_slight(told: dict[str, Any], arrays: list[Array], results: list[Any]) -> bool:

@@ -21,6 +21,11 @@ def own_part(code: Code, rows: int, marked: int = 0) -> list[Line] | None:
     return whole(code, rows, marked) or _within(rows, _lines(code.lines, code.own_lines, marked))
 
 
+def leaves_room(code: Code, rows: int) -> bool:
+    """Whether all that the student wrote can be printed, and some values under it."""
+    return own_part(code, rows - 2) is not None
+
+
 def around(code: Code, rows: int, marked: int, text: str | None = None) -> list[Line] | None:
     """As much as fits, nearest to the marked line. `text` is printed in place of that line."""
     texts = [text if text and n == marked else line for n, line in enumerate(code.lines, 1)]

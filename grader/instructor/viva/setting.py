@@ -12,7 +12,7 @@ from ...running.probing import Prober
 from . import by_hand, changes, listing, shapes
 from .answer import Answer, Hung, load
 from .code import Code
-from .questions import Offer
+from .questions import Offer, Question
 
 Offers = Callable[[Answer, np.random.Generator, int], Iterator[Offer]]
 
@@ -78,9 +78,9 @@ class Setter:
         best = None
         try:
             # The student's code shares the worker, so a reply can hold anything at all.
-            with suppress(*MISFITS), np.errstate(all="ignore"):
+            with suppress(*MISFITS, ArithmeticError), np.errstate(all="ignore"):
                 for offer in _KINDS[kind](answer, rng, self._rows()):
-                    if any(_is_the_same(offer, other) for other in self.chosen):
+                    if any(_repeats(offer, other) for other in self.chosen):
                         continue
                     if any(_is_the_same(offer, other) for other in self.taken):
                         offer = offer._replace(flaws=offer.flaws + 10)
@@ -103,6 +103,15 @@ class Setter:
         used = sum(listing.height(offer.question) for offer in self.chosen)
         later = _FEWEST_ROWS * (QUESTIONS - len(self.chosen) - 1)
         return min(_MOST_ROWS, listing.ROWS - used - later)
+
+
+def _repeats(one: Offer, other: Offer) -> bool:
+    """Of two changes to one line, each would show what the other has changed."""
+
+    def place(question: Question) -> tuple[str, str, list[int]]:
+        return question.kind, question.exercise, [n for n, _, marked in question.lines if marked]
+
+    return place(one.question) == place(other.question)
 
 
 def _is_the_same(one: Offer, other: Offer) -> bool:

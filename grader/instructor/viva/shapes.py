@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from itertools import takewhile
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from .values import of_shape, outlined
 
 _PROBES = 10
 _LONGEST = 70
+_COUNTING = ("nonzero", "flatnonzero", "argwhere", "unique", "bincount", "compress")
 
 
 def offers(answer: Answer, rng: np.random.Generator, rows: int) -> Iterator[Offer]:
@@ -24,7 +26,7 @@ def offers(answer: Answer, rng: np.random.Generator, rows: int) -> Iterator[Offe
         case = answer.drawn(probe, Resized.at_random(rng)) if answer.rule_probes else None
         if not (run := answer.watch(probe, case or answer.usual(probe))):
             continue
-        if answer.rule_probes:
+        if answer.rule_probes and listing.leaves_room(answer.code, rows):
             yield from _of_rule(answer, run, rng, rows)
         else:
             yield from _of_function(answer, run.trace, rng, rows)
@@ -46,7 +48,7 @@ def _of_rule(answer: Answer, run: Run, rng: np.random.Generator, rows: int) -> I
         ]
         given.append((code.upstream, outlined(run.case.upstreams[0])))
         fit = listing.own_part if all(outline for _, outline in kept) else listing.whole
-    for event in _candidates(run.trace, rng):
+    for event in _candidates(_foreseeable(run.trace), rng):
         if lines := fit(code, rows - listing.height_of(given), event.site.line):
             yield _offer(answer, event, run.trace, "The op is called with these.", lines, given)
 
@@ -58,17 +60,32 @@ def _of_function(
     code = answer.code
     arguments, steps = next(calls(code, trace), ((), ()))
     given = _outlines([*arguments, *saved(code, steps)])
-    for event in _candidates(steps, rng) if given else ():
+    for event in _candidates(_foreseeable(steps), rng) if given else ():
         if lines := listing.whole(code, rows - listing.height_of(given), event.site.line):
             yield _offer(answer, event, steps, "It is called with these.", lines, given)
     for event in _candidates(trace, rng):
-        split = operands(event, parts(trace, trace.index(event)))
+        split = operands(event, inside := parts(trace, trace.index(event)))
+        if any(map(_follows_values, (*inside, event))):
+            continue
         if not (split and (given := _outlines(split[0]))):
             continue
         if lines := listing.around(code, rows - listing.height_of(given), event.site.line):
             yield _offer(
                 answer, event, [event], "The marked line is reached with these.", lines, given
             )
+
+
+def _foreseeable(trace: Trace) -> Trace:
+    return list(takewhile(lambda event: not _follows_values(event), trace))
+
+
+def _follows_values(event: Event) -> bool:
+    """Whether shapes from here on may depend on values, which the sheet does not give."""
+    node, parent = event.site.node, event.site.parent
+    if event.is_mask and isinstance(parent, ast.Subscript | ast.Tuple):
+        return node is not getattr(parent, "value", None)
+    name = getattr(getattr(node, "func", None), "attr", "")
+    return name in _COUNTING or (name == "where" and len(getattr(node, "args", ())) == 1)
 
 
 def _outlines(events: Trace) -> list[Fact]:

@@ -28,6 +28,7 @@ class Event:
     shape: tuple[int, ...] | None
     value: Any
     is_known: bool
+    is_mask: bool
 
     @property
     def is_operation(self) -> bool:
@@ -49,7 +50,8 @@ def read_trace(code: Code, reported: Any) -> list[Event]:
     for number, facts in reported:
         site = code.sites[number]
         shape = tuple(map(int, facts["shape"])) if "shape" in facts else None
-        events.append(Event(site, shape, decode(facts.get("value")), "value" in facts))
+        value, is_mask = decode(facts.get("value")), bool(facts.get("is_mask"))
+        events.append(Event(site, shape, value, "value" in facts, is_mask))
         if code.rule and site.draft is code.main and site.parent in _returns(code.rule):
             break
     return events

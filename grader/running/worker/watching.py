@@ -25,7 +25,7 @@ def watched(
     """`texts` replace definitions, by symbol. Puts a "trace" into `reply`.
 
     That lists [number, facts] in the order of computing. The facts have the "shape" of an array
-    or tensor, and the "value" of anything small and plain.
+    or tensor and whether it "is_mask", and the "value" of anything small and plain.
     """
     trace: list[Any] = []
     reply["trace"] = trace
@@ -46,7 +46,7 @@ def _facts(value: Any) -> dict[str, Any]:
     facts: dict[str, Any] = {}
     with suppress(Exception):
         if isinstance(array := _unwrapped(value), np.ndarray | np.generic):
-            facts["shape"] = array.shape
+            facts |= {"shape": array.shape, "is_mask": array.dtype.kind == "b"}
         facts["value"] = encode(_small(value))
     return facts
 
