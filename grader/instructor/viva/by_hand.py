@@ -262,5 +262,7 @@ def _notes(answer: Answer, is_checked: bool) -> list[Fact]:
 def _offer(
     answer: Answer, flaws: int, prompt: str, lines: list[Line], given: list[Fact], key: Key
 ) -> Offer:
+    if prompt.endswith(_ROUNDED):
+        key.notes.append(("Rounding", "Allow some error, and more where terms nearly cancel."))
     question = Question("hand", answer.exercise.id, prompt, lines, given)
     return Offer(flaws, ascii((prompt, given)), question, key)
