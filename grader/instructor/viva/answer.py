@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...course import Exercise, Gradient, Probe
-from ...course.tasks.exercises import OwnRule
+from ...course.tasks.exercises import OwnRule, TaskExercise
 from ...judging.cases import Case
 from ...judging.codec import decode
 from ...judging.inputs import Draw
@@ -50,6 +50,11 @@ class Answer:
         """Those that call the op itself, on ordinary arrays. Empty if it is no op."""
         plain = (p for p in self.exercise.code_probes if type(p) in (Gradient, OwnRule))
         return [probe for probe in plain if isinstance(probe, Gradient) and not probe.run]
+
+    @property
+    def is_task(self) -> bool:
+        """A generated op. Its constants are not round, and its name does not say what it does."""
+        return isinstance(self.exercise, TaskExercise)
 
     @cached_property
     def forward_is_given(self) -> bool:

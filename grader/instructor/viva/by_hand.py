@@ -49,7 +49,7 @@ def _of_rule(answer: Answer, rng: np.random.Generator, rows: int) -> Iterator[Of
             case = answer.drawn(probe, Round(rng, longest, axes))
         if not (run := answer.watch(probe, case)):
             continue
-        if listing.leaves_room(answer.code, rows):
+        if listing.leaves_room(answer.code, rows) and not answer.is_task:
             yield from _on_inputs(answer, run, rows)
         else:
             yield from _of_expression(answer, run.trace, rng, rows)

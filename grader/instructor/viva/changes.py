@@ -57,7 +57,8 @@ def offers(answer: Answer, rng: np.random.Generator, rows: int) -> Iterator[Offe
     for change in _changes(answer.code, rng)[:_MOST_EDITS]:
         line = answer.code.line_of(change.draft, change.line)
         now = change.text.split("\n")[change.line - 1]
-        if not (lines := listing.around(answer.code, rows, line, now)):
+        lines = listing.around(answer.code, rows, line, now)
+        if not lines or (answer.is_task and len(lines) < len(answer.code.lines)):
             continue
         broken = _broken(answer, change, probes)
         if (stops := stops + (not answer.prober.worker.running)) > 1:
@@ -65,7 +66,8 @@ def offers(answer: Answer, rng: np.random.Generator, rows: int) -> Iterator[Offe
         if not broken:
             continue
         # One variable in place of another is seldom a slip that anyone makes.
-        flaws = _flaws(probes, broken) + (change.kind == "value")
+        # A task's probes differ only in their lengths, so to prefer a "when" would leave one edit.
+        flaws = (0 if answer.is_task else _flaws(probes, broken)) + (change.kind == "value")
         if sum(earlier <= flaws for earlier in offered) >= _MOST_SPARE:
             continue
         offered.append(flaws)

@@ -31,6 +31,8 @@ _RUNS = ("passed", "failed", "error", "blocked")
 _COMPARED = {"hand": 6, "shape": 20, "change": 3}
 _MOST_ROWS, _FEWEST_ROWS = 20, 10
 _ON_THE_SHEET, _ON_A_MATES = 4, 2
+# The changed line is in a personal task, if the page has room for one.
+_NOT_A_TASK = 2
 
 
 def answers_of(
@@ -54,6 +56,7 @@ class Setter:
     def __init__(self, answers: Sequence[Answer], seed: int, taken: Sequence[Offer]) -> None:
         self.answers, self.seed, self.taken = list(answers), seed, taken
         self.chosen: list[Offer] = []
+        self._has_tasks = any(answer.is_task for answer in answers)
 
     def choose(self) -> list[Offer]:
         hopeless = set()
@@ -99,7 +102,8 @@ class Setter:
         name = answer.exercise.id
         own = sum(offer.question.exercise == name for offer in self.chosen)
         mates = sum((o.question.exercise, o.question.kind) == (name, kind) for o in self.taken)
-        return _ON_THE_SHEET * own + _ON_A_MATES * mates
+        is_shared = kind == "change" and not answer.is_task and self._has_tasks
+        return _ON_THE_SHEET * own + _ON_A_MATES * mates + _NOT_A_TASK * is_shared
 
     def _rows(self) -> int:
         used = sum(listing.height(offer.question) for offer in self.chosen)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..answers import additions
-from ..skeleton import Slot
+from ..skeleton import FLAWED, Slot
 from ..spans import Span
 from ..statements import Statement, last_named, needed_by, statements
 
@@ -30,8 +30,7 @@ class Draft:
         self.statement, self.file_text, self.symbol = statement, file_text, statement.name or ""
         self.lines = statement.code.split("\n")
         self.tree = ast.parse(statement.code).body[0]
-        nodes = ast.walk(given.node) if given and given.node else ()
-        self._given = {_heading(node) for node in nodes if isinstance(node, ast.stmt)}
+        self._given = set(map(_heading, _fixed_statements(given))) if given else set()
 
     @staticmethod
     def all_of(text: str, exercise: Slot) -> list[Draft]:
@@ -127,6 +126,15 @@ class Draft:
                 yield ast.unparse(node)
             elif isinstance(node, ast.keyword) and "group" in self._names:
                 yield f'group["{node.arg}"]'
+
+
+def _fixed_statements(given: Statement) -> list[ast.stmt]:
+    """A rule that is handed out to be mended is all the student's to answer for."""
+    nodes = [n for n in (ast.walk(given.node) if given.node else ()) if isinstance(n, ast.stmt)]
+    if FLAWED.format(given.name) not in given.code:
+        return nodes
+    rule = next(node for node in nodes[1:] if isinstance(node, ast.FunctionDef))
+    return [node for node in nodes if node not in rule.body]
 
 
 def _heading(node: ast.stmt) -> str:
