@@ -169,4 +169,6 @@ def _print_summary(batch: "Batch") -> None:
     earlier = batch.reused + len(batch.plan.kept)
     resumed = f" Results kept from earlier runs: {earlier}." if earlier else ""
     print(f"{graded} graded, {len(tally.doubtful)} to review, {waiting}{missing} missing.{resumed}")
+    if listed := len(batch.publisher.evidence.entries):
+        print(f"Pairs or groups with something unusual in common: {listed}. No mark is affected.")
     print(f"Marks: {batch.store.grades}\nReport: {batch.store.report}")

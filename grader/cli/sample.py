@@ -7,6 +7,7 @@ import typer
 
 from .app import INSTRUCTORS, app
 from .grading import grade
+from .listing import print_list
 
 UNITS = "01-03"
 
@@ -29,7 +30,8 @@ def sample(
     sources = Sources.find()
     folder = out or Path(tempfile.mkdtemp(prefix="gradkit-sample-"))
     print(f"Generating {students} students' answers to units {UNITS} in {folder}", flush=True)
-    write_class(sources, sources.frozen.select([UNITS]), folder, students)
+    planted = write_class(sources, sources.frozen.select([UNITS]), folder, students)
+    print_list(planted, "Planted, for the report to find")
     grade([folder / "submissions"], folder / "graded", [UNITS], roster=folder / "roster.csv")
     if browser:
         webbrowser.open((folder / "graded" / "report.html").resolve().as_uri())

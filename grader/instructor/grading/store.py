@@ -39,6 +39,7 @@ class Store:
         self.folder = folder
         self.grades = folder / "grades.csv"
         self.report = folder / "report.html"
+        self.evidence = folder / "evidence.json"
         self.settings = folder / "settings.json"
         self.people = folder / "people.json"
         self.pictures = folder / "raw" / "pictures"

@@ -20,6 +20,7 @@ from ...course.assignment import Assignment
 from ...files import read_text
 from ...judging.results import split_message
 from ...source.questions import Question
+from ..evidence import NOTE, Evidence
 from ..grading.ledger import ledger, points
 from ..grading.marks import Marks
 from ..grading.store import Store, file_stem
@@ -61,7 +62,9 @@ def feedback_page(marks: Marks, stored: Path, marking: Path | None) -> str:
     )
 
 
-def class_page(assignment: Assignment, tally: Tally, store: Store, unread: Sequence[str]) -> str:
+def class_page(
+    assignment: Assignment, tally: Tally, store: Store, unread: Sequence[str], evidence: Evidence
+) -> str:
     def example(mistake: Mistake) -> Any:
         """The first student's verdict and code. They are read again, so memory stays flat."""
         record = store.record(mistake.handins[mistake.students[0]])
@@ -76,6 +79,8 @@ def class_page(assignment: Assignment, tally: Tally, store: Store, unread: Seque
         tally=tally,
         unread=unread,
         example=example,
+        evidence=evidence,
+        note=NOTE,
         script=Markup(script),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )

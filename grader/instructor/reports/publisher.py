@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...course.assignment import Assignment
+from ..evidence import Collector, Evidence, Given
 from ..grading.marks import Marks
 from ..grading.register import Entry, register_text
 from ..grading.store import Store, update
@@ -15,12 +16,13 @@ from .tally import Tally
 
 
 class Publisher:
-    """Keeps a few numbers for each student, and never their marks or code.
+    """Keeps a few numbers and fingerprints for each student, and never their marks or code.
 
     Attributes:
         marking: the folder of the marking sheets, where the pictures in comments lie.
         changes: for each student whose published result changed, what did.
         with_pages: the students who have a feedback page.
+        evidence: what hand-ins share, once the class is finished.
     """
 
     def __init__(self, store: Store, assignment: Assignment, marking: Path | None = None) -> None:
@@ -29,11 +31,15 @@ class Publisher:
         self.tally = Tally()
         self.changes: dict[str, list[str]] = {}
         self.with_pages: set[str] = set()
+        self.evidence = Evidence()
+        course = marking.parents[1] if marking else None  # It is COURSE/marking/NAME.
+        self._collector = Collector(Given(assignment, course))
         self._rows: dict[str, tuple[str, Entry]] = {}
 
     def add(self, marks: Marks, team: Sequence[Marks]) -> None:
         student, result = marks.student, marks.to_json()
         self.tally.add(marks)
+        self._collector.add(marks.record, [s.student for s in marks.seat.mates or [marks.seat]])
         self._rows[student] = grades_row(marks, self.exercises), Entry.of(marks, team)
         if changes := list(_changes(self.store.published(student), result)):
             self.changes[student] = changes
@@ -50,7 +56,10 @@ class Publisher:
         rows = [self._rows[student] for student in sorted(self._rows, key=str.casefold)]
         update(self.store.people, register_text(entry for _, entry in rows))
         update(self.store.grades, grades_file((row for row, _ in rows), self.exercises))
-        update(self.store.report, class_page(self.assignment, self.tally, self.store, unread))
+        self.evidence = self._collector.finish(self.store.record)
+        update(self.store.evidence, self.evidence.to_text())
+        page = class_page(self.assignment, self.tally, self.store, unread, self.evidence)
+        update(self.store.report, page)
 
 
 def _changes(before: dict[str, Any] | None, after: dict[str, Any]) -> Iterator[str]:
