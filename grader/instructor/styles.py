@@ -6,6 +6,7 @@ import ast
 import random
 import re
 from collections.abc import Callable, Iterator
+from typing import cast
 
 _NAMINGS = ("{}", "{}", "{}_", "my_{}", "the_{}", "{}1", "cur_{}")
 _TEMPORARIES = ("t{}", "tmp{}", "part{}", "term{}", "res{}")
@@ -60,14 +61,21 @@ class Style:
             for name in ("body", "orelse"):
                 if inner := getattr(statement, name, None):
                     setattr(statement, name, self._block(inner))
-            if not hasattr(statement, "body"):
-                _Respelling(self.rng, self.quirks / 2).generic_visit(statement)
+            respelling = _Respelling(self.rng, self.quirks * 0.7)
+            if isinstance(statement, ast.If | ast.While):
+                statement.test = cast(ast.expr, respelling.visit(statement.test))
+            elif isinstance(statement, ast.For):
+                statement.iter = cast(ast.expr, respelling.visit(statement.iter))
+            elif not hasattr(statement, "body"):
+                respelling.generic_visit(statement)
             written += [*self._temporaries(statement), statement]
         return written
 
     def _temporaries(self, statement: ast.stmt) -> Iterator[ast.stmt]:
-        if isinstance(statement, ast.Return | ast.Assign | ast.AugAssign) and statement.value:
+        if isinstance(statement, ast.Return | ast.Assign | ast.Expr) and statement.value:
             yield from self._named_parts(statement.value)
+        elif isinstance(statement, ast.For):
+            yield from self._named_parts(statement.iter)
 
     def _named_parts(self, node: ast.expr) -> Iterator[ast.stmt]:
         def named(part: ast.expr) -> ast.expr:
@@ -124,6 +132,18 @@ def _respelt(node: ast.AST) -> ast.AST:
             return _expression("-1 * {}", name)
         case ast.Compare(left, [op], [right]) if type(op) in _FLIPPED:
             return ast.Compare(right, [_FLIPPED[type(op)]()], [left])
+        case ast.Compare(left, [ast.NotIn()], [right]):
+            return _expression("not ({}) in ({})", left, right)
+        case ast.List([], ast.Load()):
+            return _expression("list()")
+        case ast.Set([element]):
+            return _expression("set([{}])", element)
+        case ast.Subscript(ast.Name() as name, ast.UnaryOp(ast.USub(), ast.Constant(1))):
+            return ast.Subscript(name, _expression("len({}) - 1", name), node.ctx)
+        case ast.Call(ast.Name("reversed"), [items]):
+            return _expression("list({})[::-1]", items)
+        case ast.Call(ast.Attribute(items, "append"), [item]):
+            return _expression("({}).extend([{}])", items, item)
         case ast.Attribute(value, "ndim"):
             return _expression("len(({}).shape)", value)
         case ast.Call(ast.Attribute(value, name), args, keywords) if name in _METHODS:
@@ -181,10 +201,25 @@ def _one_at_a_time(first: ast.stmt, rest: Block) -> Block | None:
     return None
 
 
+def _by_index(first: ast.stmt, rest: Block) -> Block | None:
+    match first:
+        case ast.For(ast.Tuple([i, item]), ast.Call(ast.Name("enumerate"), [items]), body, []):
+            name = f"all_{ast.unparse(i)}"
+            listed = ast.Assign([ast.Name(name, ast.Store())], _expression("list({})", items))
+            take = ast.Assign([item], _expression(f"{name}[{{}}]", i))
+            return [
+                listed,
+                ast.For(i, _expression(f"range(len({name}))"), [take, *body], []),
+                *rest,
+            ]
+    return None
+
+
 # Each takes a statement and those after it, and gives them anew if it applies.
 _WAYS: tuple[Callable[[ast.stmt, Block], Block | None], ...] = (
     _with_else,
     _turned_round,
     _as_branches,
     _one_at_a_time,
+    _by_index,
 )

@@ -18,6 +18,7 @@ _ANY = "?"
 _SILENT = (ast.expr_context, ast.operator, ast.unaryop, ast.boolop)
 _BLOCKS = (ast.stmt, ast.ExceptHandler, ast.match_case)
 _UNREAD = ("ctx", "annotation", "returns", "decorator_list")
+_HEADING = re.compile(r"\s*(else|except|finally|case|def)\b.*:")
 _NUMBER = re.compile(r"-?\d.*")
 _MIRRORED = {"Lt": "Gt", "LtE": "GtE", "Sub": "Add", ".min": ".max", ".minimum": ".maximum"}
 
@@ -66,9 +67,10 @@ def keys_in(steps: list[Step]) -> Keys:
 
 
 def code_prints(text: str, steps: list[Step]) -> Prints:
-    """Its text is the lines of these steps alone."""
-    lines = text.split("\n")
-    shown = sorted({n for step in steps for n in range(step.start, min(step.stop, len(lines)))})
+    """Its text is the lines of these steps, with any `else:` or the like that opens their block."""
+    lines = re.split(r"\r\n?|\n", text)
+    own = {n for step in steps for n in range(step.start, min(step.stop, len(lines)))}
+    shown = sorted(own | {n - 1 for n in own if n and _HEADING.match(lines[n - 1])})
     starts = list(accumulate((len(lines[n]) + 1 for n in shown), initial=0))
     row = {n: i for i, n in enumerate(shown)}
     spans = []

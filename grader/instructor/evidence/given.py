@@ -47,9 +47,8 @@ class Given:
 
     @cached_property
     def vocabulary(self) -> frozenset[str]:
-        units = {self.assignment.syllabus.unit(e.unit).notebook for e in self.exercises}
-        cells = [text for name, _, text in self._cells if name in units]
-        files = [text for texts in self._for_everyone.values() for text in texts]
+        cells = [text for _, text in self._cells]
+        files = self.assignment.syllabus.skeleton.sources.values()
         return frozenset(words_in("\n".join([*cells, *files, *self._hints])))
 
     def _keys(self, kind: Kind) -> Iterator[Keys]:
@@ -57,12 +56,12 @@ class Given:
             return
         code = list(self.assignment.syllabus.skeleton.sources.values())
         if kind == "code":
-            cells = (text for _, is_code, text in self._cells if is_code)
+            cells = (text for is_code, text in self._cells if is_code)
             code += [text.partition("\n")[2] if text[:1] == "%" else text for text in cells]
             yield from (keys_in(steps_of(text)) for text in code)
         else:
             prose = [comment for text in code for comment in comments_in(text)]
-            cells = (text for _, _, text in self._cells)
+            cells = (text for _, text in self._cells)
             yield from (word_keys(text, kind) for text in (*cells, *self._hints))
             yield word_keys("\n".join(prose), kind)
 
@@ -82,8 +81,8 @@ class Given:
         return [hint for exercise in self.exercises for hint in exercise.hints]
 
     @cached_property
-    def _cells(self) -> set[tuple[str, bool, str]]:
-        """Each lesson's name, whether the cell is code, and its text; of every revision."""
+    def _cells(self) -> set[tuple[bool, str]]:
+        """Whether each is code, and its text, in the lessons of every revision."""
         paths = list((self.assignment.syllabus.root / NOTEBOOKS).glob("*.ipynb"))
         if self._course:
             name = str(self.assignment.name)
@@ -93,7 +92,7 @@ class Given:
         for path in paths:
             with suppress(OSError, ValueError, GradkitError):
                 cells = read_notebook(path.read_bytes(), path.name)["cells"]
-                found |= {(path.name, c.get("cell_type") == "code", source_of(c)) for c in cells}
+                found |= {(c.get("cell_type") == "code", source_of(c)) for c in cells}
         return found
 
 

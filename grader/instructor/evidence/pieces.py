@@ -18,9 +18,11 @@ Span = tuple[int, int]
 NO_KEYS: Keys = np.zeros(0, np.uint64)
 
 # How many tokens or words make one key.
-RUN: dict[Kind, int] = {"code": 8, "comment": 3, "reply": 5, "result": 1}
+RUN: dict[Kind, int] = {"code": 20, "comment": 3, "reply": 5, "result": 1}
 
-_POWERS = np.array([pow(0x9E3779B97F4A7C15, n, 2**64) for n in range(1, 9)], np.uint64)
+_POWERS = np.array(
+    [pow(0x9E3779B97F4A7C15, n, 2**64) for n in range(1, max(RUN.values()) + 1)], np.uint64
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,14 +17,17 @@ from .index import Index, Traces
 from .pieces import NO_KEYS, Keys, Kind, among, union
 
 # So much of any one piece may be shared by chance, and counts for nothing.
-_FREE: dict[Kind, float] = {"code": 25, "comment": 2.5, "reply": 5, "result": 0}
+_FREE: dict[Kind, float] = {"code": 12, "comment": 4, "reply": 5, "result": 0}
 # So much more, in all, weighs 1.
 _ENOUGH: dict[Kind, float] = {"comment": 3.5, "reply": 9}
-# The same for code: in one answer, or in several. The second grows with the long answers written.
-_ONE_ANSWER, _SEVERAL, _OF_ALL = 60, 60, 0.08
+# The same for code in one answer, and in several: where the class shows what is usual, and where
+# it is too small to. The more long answers two have written, the more may agree by chance.
+_ONE_ANSWER, _SEVERAL, _OF_ALL = (80, 105), (40, 130), 0.08
+# Short of `_ONE_ANSWER`, an answer may be an idiom, and weighs no more than this.
+_IDIOM = 0.65
 # People who work alone share parts of an answer. A copy shares most of it.
 _MOSTLY = 0.8
-# Below this many, the class cannot show what is usual, so code has to be longer.
+# So many answers to an exercise show what is usual.
 _TELLING_CLASS = 20
 # How many pairs of a class may be expected to reach the list on wrong results by chance.
 _BY_CHANCE = 0.05
@@ -112,25 +115,20 @@ class Scales:
         shared = among(keys, their_keys) & (counts <= self._index.most)
         shared &= ~among(keys, counted) & ~among(keys, given)
         worth = own.weights[own.part(piece)][shared] * np.minimum(1, 3 / (counts[shared] - 1))
-        total = float(worth.sum())
-        if kind == "code":
-            total *= self._trust(place) * (0.5 if is_part else 1)
+        total = float(worth.sum()) * (0.5 if kind == "code" and is_part else 1)
         if total <= _FREE[kind]:
             return None
         held = Counter(holder for key in keys[shared] for holder in self._index.holders(key))
         holders = frozenset(h for h, count in held.items() if count >= _MOSTLY * shared.sum())
         return Match(kind, place, total - _FREE[kind], keys[shared], {a: piece, b: theirs}, holders)
 
-    def _trust(self, place: str) -> float:
-        return 0.5 + 0.5 * min(1, max(self._answered[place] - 2, 0) / _TELLING_CLASS)
-
-    def _of_code(self, matches: list[Match], a: int, b: int) -> list[Match]:
-        if not matches:
-            return []
-        several = _SEVERAL + _OF_ALL * min(self._length[a], self._length[b])
-        sizes = [match.weight for match in matches]
-        scale = max(max(sizes) / _ONE_ANSWER, sum(sizes) / several) / sum(sizes)
-        return [replace(match, weight=match.weight * scale) for match in matches]
+    def _of_code(self, matches: list[Match], a: int, b: int) -> Iterator[Match]:
+        by_chance = _OF_ALL * min(self._length[a], self._length[b])
+        for match in matches:
+            sizes = self._answered[match.place], (2, _TELLING_CLASS)
+            one, several = (float(np.interp(*sizes, n[::-1])) for n in (_ONE_ANSWER, _SEVERAL))
+            alone, together = match.weight / one, match.weight / (several + by_chance)
+            yield replace(match, weight=alone if alone >= 1 else min(together, _IDIOM))
 
     def _of_results(self, matches: list[Match], a: int, b: int) -> Iterator[Match]:
         """One slip that is made in two mirrored exercises is one slip."""

@@ -50,7 +50,7 @@ _TRADE = _set_of(
     sure therefore todo topological traversal traverse update upstream using value variable
     visited work wrt"""
 )
-_ENDINGS = ("", "s", "es", "d", "ed", "ing", "ly")
+_ENDINGS = ("", "s", "es", "d", "ed", "ing", "ly", "r", "er")
 _SYMBOL, _FILLER, _ORDINARY, _UNUSUAL = 0.1, 0.3, 0.7, 2.5
 
 _code_of = lru_cache(maxsize=16384)(code_of)
