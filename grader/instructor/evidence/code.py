@@ -71,6 +71,8 @@ def code_prints(text: str, steps: list[Step]) -> Prints:
     lines = re.split(r"\r\n?|\n", text)
     own = {n for step in steps for n in range(step.start, min(step.stop, len(lines)))}
     shown = sorted(own | {n - 1 for n in own if n and _HEADING.match(lines[n - 1])})
+    margin = min((len(lines[n]) - len(lines[n].lstrip()) for n in shown if lines[n]), default=0)
+    lines = [line[margin:] for line in lines]
     starts = list(accumulate((len(lines[n]) + 1 for n in shown), initial=0))
     row = {n: i for i, n in enumerate(shown)}
     spans = []

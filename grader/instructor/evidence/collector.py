@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
@@ -38,6 +39,7 @@ class Collector:
     def __init__(self, given: Given) -> None:
         self.given = given
         self._parties: dict[tuple[str, ...], _Party] = {}
+        self._brought: Counter[tuple[str, str]] = Counter()
 
     def add(self, record: Record, team: list[str]) -> None:
         """`team` has its author, and all who may rightly share their work."""
@@ -45,11 +47,13 @@ class Collector:
             return
         students = sorted(team, key=str.casefold)
         party = self._parties.setdefault(tuple(students), _Party(students))
-        if record.student not in party.traces:
-            party.traces[record.student] = Traces.of(pieces_of(record, self.given))
-            party.makeups[record.student] = {
-                e.id: Makeup(*makeup(record, e, self.given)) for e in self.given.exercises
-            }
+        if record.student in party.traces:
+            return
+        traces = party.traces[record.student] = Traces.of(pieces_of(record, self.given))
+        makeups = {e.id: Makeup(*makeup(record, e, self.given)) for e in self.given.exercises}
+        self._brought.update((name, one) for name, own in makeups.items() for one in own.brought)
+        wrong = (label.place for label in traces.labels if label.kind == "result")
+        party.makeups[record.student] = {name: makeups[name] for name in wrong}
 
     def finish(self, read: Read) -> Evidence:
         """`read` gives a hand-in's record again. Only those that are listed are asked for."""
@@ -59,7 +63,7 @@ class Collector:
             {place: m for id in party.handins for place, m in party.makeups[id].items()}
             for party in parties
         ]
-        pairs = dict(Scales(traces, makeups, self.given.background).pairs())
+        pairs = dict(Scales(traces, makeups, self._brought, self.given.background).pairs())
         return Evidence(len(parties), [self._entry(g, parties, read) for g in groups_of(pairs)])
 
     def _entry(self, group: Group, parties: list[_Party], read: Read) -> Entry:

@@ -58,12 +58,12 @@ class Given:
         if kind == "code":
             cells = (text for is_code, text in self._cells if is_code)
             code += [text.partition("\n")[2] if text[:1] == "%" else text for text in cells]
-            yield from (keys_in(steps_of(text)) for text in code)
+            yield from map(_code_keys, code)
         else:
             prose = [comment for text in code for comment in comments_in(text)]
             cells = (text for _, text in self._cells)
             yield from (word_keys(text, kind) for text in (*cells, *self._hints))
-            yield word_keys("\n".join(prose), kind)
+            yield from (word_keys("\n".join(texts), kind) for texts in (prose, self._hints))
 
     @cached_property
     def _for_everyone(self) -> dict[str, Texts]:
@@ -93,6 +93,7 @@ class Given:
             with suppress(OSError, ValueError, GradkitError):
                 cells = read_notebook(path.read_bytes(), path.name)["cells"]
                 found |= {(c.get("cell_type") == "code", source_of(c)) for c in cells}
+                found.add((False, "\n".join(map(source_of, cells))))  # A quotation may span cells.
         return found
 
 
@@ -109,11 +110,16 @@ class GivenDefinition(NamedTuple):
     ingredients: frozenset[str]
 
 
+@lru_cache(maxsize=1024)
+def _code_keys(text: str) -> Keys:
+    return keys_in(steps_of(text))
+
+
 @lru_cache(maxsize=128)
 def given_file(texts: Texts) -> GivenFile:
     return GivenFile(
         frozenset(line.strip() for text in texts for line in text.split("\n")),
-        union(keys_in(steps_of(text)) for text in texts),
+        union(map(_code_keys, texts)),
         union(word_keys(comment, "comment") for text in texts for comment in comments_in(text)),
     )
 

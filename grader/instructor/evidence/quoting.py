@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from textwrap import dedent
-
 import numpy as np
 
 from ...course import Exercise
@@ -22,7 +20,7 @@ def excerpt(students: list[str], record: Record, piece: Piece, keys: Keys, given
     exercise = next((e for e in given.exercises if e.id == place), None)
     if kind == "result" and exercise:
         texts = given.texts(record, exercise.file)
-        text = dedent(own_code(definition(record, exercise), exercise.symbol, texts).text)
+        text = own_code(definition(record, exercise), exercise.symbol, texts).text
         return Excerpt(students, place, text[:_LONGEST], [], None, False, None)
     text, marked = _window(prints.text, _marked(prints, keys, RUN[kind]))
     has_history = record.history is not None and exercise is not None

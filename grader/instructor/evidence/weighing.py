@@ -58,21 +58,26 @@ class Match:
 
 
 class Scales:
-    """`background` gives the keys of what everyone was handed."""
+    """Weighs the pairs of one class.
+
+    Args:
+        makeups: for each holder, those of the answers with a telling wrong result.
+        brought: how many answers to an exercise have an ingredient.
+        background: gives the keys of what everyone was handed.
+    """
 
     def __init__(
         self,
         traces: Sequence[Traces],
         makeups: Sequence[Mapping[str, Makeup]],
+        brought: Counter[tuple[str, str]],
         background: Callable[[Kind], Keys],
     ) -> None:
         self._traces, self._makeups, self._background = traces, makeups, background
         self._index = Index(traces, most=min(max(len(traces) // 10, 4), 12))
         self._answered = Counter(place for own in traces for place in _answers(own))
         self._length = [sum(_answers(own).values()) for own in traces]
-        self._brought = Counter(
-            (place, one) for own in makeups for place, m in own.items() for one in m.brought
-        )
+        self._brought = brought
         self._results_needed = self._results_beyond_chance()
 
     def pairs(self) -> Iterator[tuple[tuple[int, int], list[Match]]]:
