@@ -42,7 +42,8 @@ class Class:
         self.exercises = {e.id: e for e in sources.frozen.select([UNITS])}
         self.blanks = {name: Blank(sources, e) for name, e in self.exercises.items()}
         self.known = {name: self._known(name) for name in self.exercises}
-        self.slips, self.unusual = defaultdict(list), defaultdict(list)
+        self.slips: dict[str, list[str]] = defaultdict(list)
+        self.unusual: dict[str, list[str]] = defaultdict(list)
         for name, code, _ in json.loads(read_text(HERE / "fresh_mistakes.json")):
             self.slips[name].append(code)
         for path in sorted((sources.root / "tests" / "answers").glob("u*.py")):

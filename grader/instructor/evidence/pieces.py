@@ -70,7 +70,8 @@ def keys_of(rows: Keys) -> Keys:
 
 def union(keys: Iterable[Keys]) -> Keys:
     """Sorted, for `among`."""
-    return np.asarray(np.unique(np.concatenate([NO_KEYS, *keys])))
+    found: Keys = np.unique(np.concatenate([NO_KEYS, *keys]))
+    return found
 
 
 def among(keys: Keys, ordered: Keys) -> NDArray[np.bool_]:
