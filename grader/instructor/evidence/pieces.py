@@ -61,7 +61,8 @@ def code_of(token: str) -> int:
 def runs(values: Sequence[int], length: int) -> Keys:
     """Each run of so many values, as a row."""
     starts = np.arange(max(len(values) - length + 1, 0))
-    return np.array(values, np.uint64)[starts[:, None] + np.arange(length)]
+    rows: Keys = np.array(values, np.uint64)[starts[:, None] + np.arange(length)]
+    return rows
 
 
 def keys_of(rows: Keys) -> Keys:
@@ -70,8 +71,7 @@ def keys_of(rows: Keys) -> Keys:
 
 def union(keys: Iterable[Keys]) -> Keys:
     """Sorted, for `among`."""
-    found: Keys = np.unique(np.concatenate([NO_KEYS, *keys]))
-    return found
+    return np.unique(np.concatenate([NO_KEYS, *keys]))
 
 
 def among(keys: Keys, ordered: Keys) -> NDArray[np.bool_]:
