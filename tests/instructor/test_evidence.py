@@ -200,16 +200,6 @@ def test_what_any_revision_handed_out_is_given(tmp_path):
         assert listed(*both(**parts), given=released) == []
 
 
-def test_given_code_may_differ_from_one_record_to_the_next():
-    class Personal(Given):
-        def texts(self, record, file):
-            own = [filled(ORDER, f"{REMARK}{WORDY}")] * (record.student in "ab")
-            return (*own, *super().texts(record, file))
-
-    records = [record(student, **{ORDER: f"{REMARK}{WORDY}"}) for student in "abcd"]
-    assert listed(*records, given=Personal(ASSIGNMENT)) == ["c d"]
-
-
 def test_an_earlier_version_is_evidence_and_says_when():
     codes = ["return g", f"{REMARK}{WORDY}", f"{REMARK}{WORDY}\n# x", TWO_VISITS]
     versions = [

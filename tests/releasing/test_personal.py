@@ -15,6 +15,7 @@ from grader.instructor.bundling import gradescope
 from grader.instructor.personal import proving
 from grader.instructor.personal.rules import read_rules
 from grader.instructor.releasing.leaks import _texts
+from grader.instructor.viva.run import Viva
 from grader.running.checker import Checker
 from grader.student import history, saving, submitting, updating
 from grader.student.personal import deal
@@ -170,6 +171,13 @@ def test_only_a_students_own_tasks_earn_marks(course, tmp_path):
     assert "it earns 2 of 2" in rows["typo"]["reason"] and "made for 'ann'" in rows["ops"]["reason"]
     with gradebook(course) as book:
         assert [book.find_submission("ps1", id).score for id in ("ann", "whole")] == [3, 0]
+
+    viva = Viva(course / "out", tmp_path / "viva", ["ann"], 0, "off", print)
+    assert list(viva.run()) == ["ann"] and len(viva.made["ann"].questions) == 3
+    assert {question.exercise for question in viva.made["ann"].questions} == {
+        "personal_1",
+        "personal_2",
+    }
 
     decisions = (
         "student,exercise,score,reason\ntypo,personal_1,1,A slip\ntypo,personal_2,2,A slip\n"

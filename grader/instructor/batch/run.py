@@ -72,7 +72,8 @@ class Batch:
         )
         self.classlist = self.plan.policy.classlist
         split.check(list(self.classlist.seats.values()))
-        self.publisher = Publisher(self.store, self.assignment, marking.folder if marking else None)
+        sheets = marking.folder if marking else None
+        self.publisher = Publisher(self.store, self.assignment, request.course, sheets)
         self._teams = {id: team for team in self.classlist.teams() for id in team[0].handins}
         self._to_come = {handin.student for handin in self.plan.handins}
         self.reused = 0

@@ -14,7 +14,6 @@ from ...course.sealed import Sealed
 from ...errors import GradkitError
 from ...source.answers import find_definition
 from ...source.cells import read_notebook, source_of
-from ..grading.records import Record
 from .code import ingredients, keys_in, steps_of
 from .pieces import Keys, Kind, union
 from .words import comments_in, word_keys, words_in
@@ -28,12 +27,13 @@ class Given:
 
     def __init__(self, assignment: Assignment, course: Path | None = None) -> None:
         self.assignment, self._course = assignment, course
-        self.exercises = assignment.exercises()
+        # Those few who have the same block in a personal task rightly write the same lines.
+        self.exercises = assignment.shared_exercises()
         self.files = sorted({exercise.file for exercise in self.exercises})
         self._background: dict[Kind, Keys] = {}
 
-    def texts(self, record: Record, file: str) -> Texts:
-        """The file as this record's author may have been handed it, the newest text first."""
+    def texts(self, file: str) -> Texts:
+        """The file as it may have been handed out, the newest text first."""
         return self._for_everyone[file]
 
     def background(self, kind: Kind) -> Keys:

@@ -19,7 +19,7 @@ def excerpt(students: list[str], record: Record, piece: Piece, keys: Keys, given
     (kind, place, version), prints = piece
     exercise = next((e for e in given.exercises if e.id == place), None)
     if kind == "result" and exercise:
-        texts = given.texts(record, exercise.file)
+        texts = given.texts(exercise.file)
         text = own_code(definition(record, exercise), exercise.symbol, texts).text
         return Excerpt(students, place, text[:_LONGEST], [], None, False, None)
     text, marked = _window(prints.text, _marked(prints, keys, RUN[kind]))
@@ -50,7 +50,7 @@ def _first_seen(
 ) -> FirstSeen | None:
     """The first version with at least half of what is shared."""
     versions = (record.history or {}).get(exercise.id, [])
-    texts = given.texts(record, exercise.file)
+    texts = given.texts(exercise.file)
     for number, version in enumerate(versions, 1):
         if kind == "code":
             held = union([own_code(version["code"], exercise.symbol, texts).keys])

@@ -32,7 +32,7 @@ def pieces_of(record: Record, given: Given) -> Iterator[Piece]:
     """Always in the same order. A weight of 0 marks a run that was given."""
     verdicts = {verdict.id: verdict for verdict in record.checked.report.exercises}
     for file in given.files:
-        texts, source = given.texts(record, file), (record.checked.sources or {}).get(file, "")
+        texts, source = given.texts(file), (record.checked.sources or {}).get(file, "")
         for exercise in (e for e in given.exercises if e.file == file):
             answer = _answer(record, exercise, source, texts)
             yield from _of_answer(exercise, answer, _versions(record, exercise), texts, given)
@@ -58,7 +58,7 @@ def comment_prints(comment: str, texts: Texts, given: Given) -> Prints:
 
 def makeup(record: Record, exercise: Exercise, given: Given) -> tuple[int, frozenset[str]]:
     """An answer's `pattern`, and the ingredients that neither its given code nor habit explains."""
-    texts, code = given.texts(record, exercise.file), definition(record, exercise)
+    texts, code = given.texts(exercise.file), definition(record, exercise)
     steps = _own_steps(code, exercise.symbol, texts)
     brought = ingredients(steps) - given_definition(texts, exercise.symbol).ingredients
     return pattern(steps), brought - _USUAL

@@ -25,14 +25,15 @@ class Publisher:
         evidence: what hand-ins share, once the class is finished.
     """
 
-    def __init__(self, store: Store, assignment: Assignment, marking: Path | None = None) -> None:
+    def __init__(
+        self, store: Store, assignment: Assignment, course: Path | None, marking: Path | None
+    ) -> None:
         self.store, self.assignment, self.marking = store, assignment, marking
         self.exercises = [exercise.id for exercise in assignment.exercises()]
         self.tally = Tally()
         self.changes: dict[str, list[str]] = {}
         self.with_pages: set[str] = set()
         self.evidence = Evidence()
-        course = marking.parents[1] if marking else None  # It is COURSE/marking/NAME.
         self._collector = Collector(Given(assignment, course))
         self._rows: dict[str, tuple[str, Entry]] = {}
 

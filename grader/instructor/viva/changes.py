@@ -31,6 +31,7 @@ _UNLIKELY = ("fixed", "once", "sequence", "indentation", "dtype", "argument")
 _NONSENSE = ("NameError", "UnboundLocalError", "AttributeError", "TypeError", "SyntaxError")
 _ABOUT_ARRAYS = re.compile(r"shape|broadcast|dimension|axis|axes|size|bounds|range|zero")
 _ODD_NUMBER = re.compile(r"^\(-?\d*\.\d{5,}\)$")
+_TIMES_ZERO = re.compile(r"\* 0(?![\w.])|(?<![\w.])0 \*")
 _SMALL = ((2, 2), (3, 2), (2, None), (3, None))
 
 
@@ -91,7 +92,8 @@ def _changes(code: Code, rng: np.random.Generator) -> list[_Change]:
             text = tidied(draft.edited(edit))
             pairs = enumerate(zip(draft.lines, text.split("\n"), strict=True), 1)
             (line,) = (number for number, (before, after) in pairs if before != after)
-            own[text] = _Change(draft, text, line, edit.kind)
+            if not _TIMES_ZERO.search(text.split("\n")[line - 1]):
+                own[text] = _Change(draft, text, line, edit.kind)
     turns = [pair for own in found.values() for pair in enumerate(own.values())]
     return list({c.text: c for _, c in sorted(turns, key=lambda pair: pair[0])}.values())
 
