@@ -7,6 +7,8 @@ the same layout, from a lecturer's own syllabus, with a team and marked sheets.
 `release-0.3.0.tar.xz` has the keys and results of a release with known mistakes, and
 `additions-0.3.0.zip` its model answers, a history that names cells, and a list of notebooks.
 `release-0.3.0-alone.tar.xz` is the record of its given code that a workspace of no class keeps.
+`additions-0.4.0.zip` has a pool of personal tasks, a workspace's answers to them, its practice, and
+what `grade` and `viva` kept of its submission.
 """
 
 import json
@@ -19,22 +21,29 @@ import numpy as np
 import pytest
 
 from grader.course import all_exercises, select
+from grader.course.tasks.overlay import with_tasks
+from grader.course.tasks.pool import Pool
+from grader.course.tasks.stamps import Stamp
 from grader.errors import GradkitError
 from grader.instructor.grading.records import Record
 from grader.instructor.intake.manifests import read_claim
 from grader.instructor.intake.tree import DiskNode
 from grader.instructor.releasing.record import Record as ReleaseRecord
+from grader.instructor.viva.folder import Folder
 from grader.instructor.written.guides import with_guides
 from grader.judging.results import Report
-from grader.source.answers import find_definition, with_definitions
+from grader.running.checker import Checker
+from grader.source.answers import find_definition, is_answered, with_definitions
 from grader.source.questions import find_questions, read_lessons
 from grader.source.skeleton import import_folder
 from grader.student import history, saving
 from grader.student.following import BEHIND, earlier_code
+from grader.student.shelf import Shelf
+from grader.student.troubles import troubles
 from grader.student.workspace import Workspace
 from solutions.models import SmallCNN
 from solutions.robust import load_checkpoint
-from tests.support.answers import NOTEBOOKS, solved, write_sources
+from tests.support.answers import NOTEBOOKS, STOCK, solved, write_sources
 from tests.support.classroom import Graded, command
 from tests.support.cli import gradkit
 from tests.support.installs import read_grades
@@ -237,6 +246,29 @@ def test_model_answers_the_cells_in_a_history_and_a_submissions_notebooks(tmp_pa
     assert history.versions(Workspace(tmp_path), MUL)[-1].cell == "01_arithmetic.ipynb#answer-mul"
     claim = read_claim(DiskNode(str(tmp_path / "submission.json")))
     assert claim.notebooks == ("done/01_arithmetic.ipynb", "01_arithmetic.ipynb")
+
+
+def test_personal_tasks_practice_history_and_a_viva(tmp_path, worker):
+    with zipfile.ZipFile(HERE / "additions-0.4.0.zip") as archive:
+        archive.extractall(tmp_path)
+    pool, workspace = Pool.read(tmp_path / "keys" / "tasks.json"), Workspace(tmp_path / "s1042")
+    work = workspace.work()
+    stamp = Stamp.find(work.sources["autograd/personal.py"])
+    syllabus = with_tasks(STOCK, (*pool.deal(stamp.students, 4), *workspace.practice_tasks()))
+    report = Checker(syllabus).check(work, syllabus.select(["personal", "practice"]), worker)
+    assert [verdict.status for verdict in report.exercises] == ["passed"] * 4 + ["failed"]
+    assert list(troubles(workspace)) == ["practice_1"]
+
+    untouched = Shelf(workspace, Stamp(("s1024",), "ps1")).text_of(Path("personal.py"))
+    theirs = with_tasks(STOCK, pool.deal(("s1024",), 4)).select(["personal"])
+    assert not any(is_answered(untouched, exercise) for exercise in theirs)
+
+    record = Record.read(tmp_path / "raw" / "s1042.json")
+    assert record.checked.owner == "s1042" and "autograd/personal.py" in record.checked.sources
+    assert record.history == read_claim(DiskNode(str(tmp_path / "submission.json"))).history
+    assert record.history["personal_1"][-1]["origin"] == "written by a cell"
+    sheet = Folder(tmp_path / "viva", tmp_path / "results", "ps1").sheets["s1042"]
+    assert len(sheet.questions) == len(sheet.keys) == 3
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):

@@ -100,7 +100,7 @@ class Prover:
         if not all(is_well_conditioned(task, self.numbers) for task in tasks):
             return None
         trials = [(task, self._cases(task, every=task is tasks[0])) for task in tasks]
-        if not all(self._verdicts(trials, rule, 1)):
+        if not all(self._verdicts(trials, rule, _LAX)):
             names = ", ".join(block.id for block in recipe)
             raise GradkitError(f"Nothing was released. In {RULES}, one of {names} is wrong.")
         if not all(self._verdicts(trials, rule, _STRICT)):
