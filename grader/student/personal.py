@@ -11,11 +11,12 @@ from ..course.tasks import PERSONAL
 from ..course.tasks.exercises import UNASSIGNED
 from ..course.tasks.notebook import filled
 from ..course.tasks.overlay import dealt_to
+from ..course.tasks.owners import is_in
 from ..course.tasks.pool import Pool
 from ..course.tasks.stamps import Stamp, is_among
 from ..course.tasks.task import file_of
 from ..errors import GradkitError
-from ..files import read_text, write_atomic
+from ..files import write_atomic
 from ..source import answers
 from ..source.cells import read_notebook
 from ..source.upgrading import with_additions
@@ -40,10 +41,9 @@ class Dealt:
 
     @property
     def summary(self) -> str:
-        whose = " and ".join(f"'{student}'" for student in self.stamp.students)
         return (
-            f"`{FILE}` has the tasks of {whose} for {self.stamp.assignment}. They are marked "
-            "only under the id that your course has for you, so check its spelling."
+            f"`{FILE}` has the tasks of {self.stamp.whose} for {self.stamp.assignment}. They are "
+            "marked only under the id that your course has for you, so check its spelling."
         )
 
 
@@ -52,8 +52,11 @@ def deal(
 ) -> Dealt:
     """With `tell`, the notebook is written too, once Jupyter has saved it."""
     released = _released(workspace)
-    if any(len(student) > _LONGEST_ID for student in students):
-        raise GradkitError("Nothing was written. That is too long for an id: use your course's.")
+    for student in (s for s in students if len(s) > _LONGEST_ID or {",", ";"} & set(s)):
+        raise GradkitError(
+            f"Nothing was written, because '{student[:50]}' is not one id. For a team, repeat "
+            '--student, or in a notebook give a list: personal(["you", "them"]).'
+        )
     stamp = Stamp.of(team(workspace, students, "Nothing was written"), _pool(released).assignment)
     syllabus, notebook = dealt_to(released, stamp.students), _notebook(workspace)
     if tell and notebook.exists() and wait_for_saves([notebook], tell):
@@ -62,23 +65,24 @@ def deal(
             "saved. Save and close it, and run this again."
         )
     path, shelf = workspace.root / FILE, Shelf(workspace, stamp)
-    text, notes = read_text(path) if path.exists() else "", []
-    if (before := Stamp.find(text)) and not before.has_the_tasks_of(stamp):
+    text, before, notes = workspace.personal_text(), workspace.last_stamp(), []
+    if before is None and "from_op" in text and not any(is_in(t, text) for t in syllabus.tasks):
+        raise GradkitError(
+            f"Nothing was written. {FILE} holds other tasks than those of '{stamp.owner}', and has "
+            "lost the comment that says whose. Give the id that they were made for, or move that "
+            "file out of the workspace."
+        )
+    if before and not before.has_the_tasks_of(stamp):
         notes.append(Shelf(workspace, before).put_away(path, notebook, bool(tell)))
         text = ""
     if shelf.holds(path) and not (Stamp.find(text) or _is_begun(text, released)):
         notes.append("Your earlier work on these tasks is back.")
         text = shelf.text_of(path)
     write_atomic(path, _completed(text, syllabus, stamp))
+    workspace.remember(PERSONAL, "stamp", stamp.comment)
     shelf.take_out(notebook if tell else None)
     notes += _write_notebook(notebook, syllabus) if tell else []
     return Dealt(stamp, syllabus, notes)
-
-
-def stamp_in(workspace: Workspace) -> Stamp | None:
-    """That of its file, for whichever assignment."""
-    path = workspace.root / FILE
-    return Stamp.find(read_text(path)) if path.is_file() else None
 
 
 def after_update(workspace: Workspace, before: Stamp, tell: Callable[[str], None]) -> list[str]:
@@ -93,6 +97,7 @@ def after_update(workspace: Workspace, before: Stamp, tell: Callable[[str], None
     note = Shelf(workspace, before).put_away(path, notebook, with_notebook=True)
     write_atomic(notebook, (released.root / NOTEBOOKS / NOTEBOOK).read_bytes())
     write_atomic(path, released.skeleton.text(FILE))
+    workspace.remember(PERSONAL, "stamp", None)
     return [note, UNASSIGNED]
 
 

@@ -33,7 +33,8 @@ class Shelf:
 
     def put_away(self, file: Path, notebook: Path, with_notebook: bool) -> str:
         """The caller then writes `file` anew. Gives what to tell the student."""
-        write_atomic(self.folder / file.name, file.read_bytes())
+        if file.is_file() and b"from_op" in (content := file.read_bytes()):
+            write_atomic(self.folder / file.name, content)
         if with_notebook and notebook.is_file():
             _move(notebook, self.folder / notebook.name)
         for path in list(self.state.glob(_HISTORIES)):
@@ -42,8 +43,8 @@ class Shelf:
             self.workspace.remember("hints", name, 0)
         place = self.folder.relative_to(self.workspace.root).as_posix()
         return (
-            f"The tasks of '{self.stamp.owner}' for {self.stamp.assignment} are kept in `{place}`, "
-            "with your answers. They come back if you ask for that id in that assignment."
+            f"The tasks of {self.stamp.whose} for {self.stamp.assignment} are kept in `{place}`, "
+            "with your answers. They come back if you ask for them again in that assignment."
         )
 
     def take_out(self, notebook: Path | None) -> None:

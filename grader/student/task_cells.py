@@ -5,6 +5,7 @@ from textwrap import indent
 
 from ..course.tasks import PERSONAL
 from ..course.tasks.exercises import TaskExercise
+from ..course.tasks.stamps import plain
 from ..errors import GradkitError
 from ..source.answers import read_answer
 from .display import notice
@@ -17,22 +18,32 @@ from .session import under_nbgrader
 from .waiting import interruptible
 
 _NEXT = "Run the two cells of each task in personal.ipynb: one shows it, and one fetches its code."
+_STILL_A_TEAM = (
+    "You keep your team's tasks. To leave the team, run `gradkit personal --student YOUR_ID` in a "
+    "terminal."
+)
 _ASK = 'Put your student id between the brackets, in quotes, as in `personal("s1042")`.'
 
 
-def personal(student: str | Sequence[str] | None = None) -> None:
+def personal(student: str | Sequence[str] = (), *others: str) -> None:
     """Get your personal tasks, which follow from your id. Answers that you have written are kept.
 
-    For a team, give a list of all its ids: `personal(["s1042", "s1077"])`.
+    For a team, give all its ids: `personal(["s1042", "s1077"])`.
     """
-    workspace = current().workspace
     if under_nbgrader():
         return
-    if student is None and workspace.syllabus.has_personal_tasks and not workspace.stamp:
+    workspace = current().workspace
+    named = list(
+        map(str, [*(student if isinstance(student, list | tuple) else [student]), *others])
+    )
+    team = stamp.students if (stamp := workspace.stamp) else ()
+    if not (named or team) and workspace.syllabus.has_personal_tasks:
         show(notice(_ASK, warning=True))
         return
-    named = (workspace.stamp.students if workspace.stamp else ["-"]) if student is None else student
-    dealt = deal(workspace, list(map(str, named if isinstance(named, list | tuple) else [named])))
+    is_of_the_team = {*map(plain, named)} <= {*map(plain, team)}  # An old cell ends no team.
+    dealt = deal(workspace, team if is_of_the_team else named)
+    if is_of_the_team and 0 < len(named) < len(team):
+        show(notice(_STILL_A_TEAM))
     refresh()
     for note in dealt.notes:
         show(notice(note, warning=True))

@@ -98,7 +98,7 @@ def _bring_in(
     files: dict[str, bytes],
     tell: Callable[[str], None],
 ) -> Update:
-    stamp = personal.stamp_in(workspace) if assignment.personal else None
+    stamp = workspace.last_stamp() if assignment.personal else None
     own = (personal.FILE, personal.NOTEBOOK) if stamp else ()  # These are dealt, and not merged.
     files = _with_moved_lessons(workspace, {n: c for n, c in files.items() if n not in own})
     merger = _Merger(workspace, assignment, files)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -134,14 +135,22 @@ class Workspace:
 
         return tuple(task for task in read_tasks(records.values()) if task.unit == PRACTICE)
 
-    def _stamp_for(self, syllabus: Syllabus) -> Stamp | None:
-        path = self.root / PACKAGE / f"{PERSONAL}.py"
-        if not (syllabus.has_personal_tasks and path.is_file()):
-            return None
-        from ..course.tasks.pool import Pool
+    def last_stamp(self) -> Stamp | None:
+        """That in its file of personal tasks, or else the one that was last written there."""
         from ..course.tasks.stamps import Stamp
 
-        stamp = Stamp.find(read_text(path))
+        return Stamp.find(self.personal_text(), str(self.recall(PERSONAL).get("stamp")))
+
+    def personal_text(self) -> str:
+        path = self.root / PACKAGE / f"{PERSONAL}.py"
+        return read_text(path) if path.is_file() else ""
+
+    def _stamp_for(self, syllabus: Syllabus) -> Stamp | None:
+        if not (syllabus.has_personal_tasks and re.search("from_op|# Made", self.personal_text())):
+            return None
+        from ..course.tasks.pool import Pool
+
+        stamp = self.last_stamp()
         return stamp if stamp and stamp.assignment == Pool.of(syllabus.root).assignment else None
 
     def _as_released(self) -> Assignment:

@@ -183,6 +183,9 @@ BY_ENGINE = """\
         ),
         ("q**(-1.5)", "q**(-0.5)", "through `h`, you do not lower the exponent"),
         ("dt * 2 * 0.437", "dt * 2", "through `t`, you leave out the factor `0.437`"),
+        ("dt * 2 * 0.437", "dt * 2 * 0.473", "You have 0.473 where the forward pass has 0.437"),
+        ("q**(-1.5)", "q**0.5", "you raise the exponent"),
+        ("dt * 2 * 0.437 * w.data", "dt * 2 * 0.437 * w", "`w.data`"),
         ("x.data / t**2", "x.data / t", "through `u`, you do not square the denominator"),
         ("ds = -np", "ds = np", "A sign is wrong on the way back through `s` or `y`"),
         ("        ds = ", BY_ENGINE + "        ds = ", "builds a graph of tensors"),
@@ -194,7 +197,7 @@ def test_a_slip_is_named_from_the_forward_pass_alone(worker, old, new, cause):
     file = {file_of("practice"): module_text("practice", [RULE.replace(old, new, 1)])}
     report = Checker(syllabus).check(Work(solved() | file), syllabus.select([TASK.name]), worker)
     (verdict,) = report.exercises
-    assert verdict.score == (cause is None) and (cause or "") in verdict.message
+    assert verdict.passed == (cause is None) and (cause or "") in verdict.message
 
 
 def test_practice_keeps_to_what_is_done_and_leans_toward_mistakes():

@@ -109,8 +109,19 @@ def test_a_mistyped_id_and_a_lost_stamp_lose_nothing(course, tmp_path):
         deal(workspace, ["anm"], print)
         assert {name: (workspace.root / name).read_bytes() for name in first} == first
     assert history.versions(workspace, exercise)
-    write_sources(workspace.root, {FILE: re.sub(r".*# Made for.*\n", "", first[FILE].decode())})
-    assert statuses(workspace) == ["todo", "todo"]
+    bare = {FILE: re.sub(r".*# Made for.*\n", "", first[FILE].decode())}
+    write_sources(workspace.root, bare)
+    assert statuses(workspace) == ["passed", "passed"]
+    deal(workspace, ["ann", "bo"], print)
+    deal(workspace, ["anm"], print)
+    assert statuses(workspace) == ["passed", "passed"]
+
+    write_sources(workspace.root, bare)
+    shutil.rmtree(workspace.root / ".gradkit" / "personal")
+    (workspace.root / ".gradkit" / "personal.json").unlink()
+    for typed, problem in [("ann", "has lost the comment"), ("anm,bo", "is not one id")]:
+        with pytest.raises(GradkitError, match=problem):
+            deal(workspace, [typed], print)
     deal(workspace, ["anm"], print)
     assert statuses(workspace) == ["passed", "passed"]
 
@@ -225,6 +236,8 @@ def test_a_notebook_alone_gets_solves_and_practises(course, tmp_path):
         assert "✓" in kernel.run(f"%%exercise personal_2\n{right_definition(tasks[1])}")
         assert "Your answer is in" in kernel.run(loaded)  # An old copy of the cell undoes nothing.
         assert kernel.run('score("personal_2")') == "2.0"
+        assert "'ann' and 'bo'" in kernel.run('personal("bo", "ann")')
+        assert "keep your team's" in kernel.run('personal("bo")')
         assert "true" in kernel.run('debug("personal_2")')
 
         assert "practice_1" in kernel.run("practice(5)")

@@ -34,8 +34,8 @@ _CLEAR_OF_KINKS = 0.02
 _MOST_DRAWS = 200
 _STILL_THERE = "The rule still has the mistake that it was handed out with."
 _BY_THE_ENGINE = (
-    "Your rule builds a graph of tensors, so other ops' rules would do the work. This task asks "
-    "for its own derivation: write it in NumPy, on arrays."
+    "Your rule builds a graph of tensors. Write it in NumPy, on arrays: `x.data` and `w.data`, and "
+    "not `x` and `w`. This task asks for its own derivation, so the engine may not do the work."
 )
 
 
@@ -58,7 +58,10 @@ class TaskExercise(Exercise):
     @staticmethod
     def of(task: Task) -> TaskExercise:
         file, probes = file_of(task.unit), probes_of(task)
-        return TaskExercise(task.name, file, hints=task.hints, probes=probes, task=task)
+        points = int(task.unit == PERSONAL)
+        return TaskExercise(
+            task.name, file, hints=task.hints, probes=probes, points=points, task=task
+        )
 
     def definition_in(self, package: ModuleType) -> Any:
         """No trusted copy of the framework has a task on its disk."""

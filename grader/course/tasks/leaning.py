@@ -48,8 +48,8 @@ _KINDS = (
     ),
     ("broadcast|shape|summed|gathered|copies|axes", "broadcasting", _broadcasts),
     ("minus|sign|negated", "minus signs", _using("sub")),
-    ("square|quotient|divid|numerator", "quotients", _using("div")),
-    ("exponent|power|factor-p|two-missing", "powers", _using("power")),
+    ("quotient|divid|numerator", "quotients", _using("div")),
+    ("exponent|power|square|factor-p|two-missing", "powers", _using("power")),
     ("mean|count", "means", _using("mean")),
 )
 

@@ -21,7 +21,7 @@ def find_owner(assignment: Assignment, texts: Sequence[str], ids: Sequence[str])
         return stamp.owner
     code = "\n".join(text for text in texts if f"def {PERSONAL}_" in text and "from_op" in text)
     for id in spellings(ids) if code else ():
-        if any(_is_in(task, code) for task in assignment.dealt_to(id).syllabus.tasks):
+        if any(is_in(task, code) for task in assignment.dealt_to(id).syllabus.tasks):
             return id
     return ids[0] if code and ids else ""
 
@@ -33,7 +33,7 @@ def with_strangers_noted(report: Report, work: Work, tasks: Iterable[Task]) -> R
         if (verdict := verdicts.get(task.name)) is None or verdict.status in ("passed", "todo"):
             continue
         code = find_definition(work.sources.get(verdict.file, ""), task.name)
-        if verdict.diagnosis == "forward-changed" or (code and not _is_in(task, code)):
+        if verdict.diagnosis == "forward-changed" or (code and not is_in(task, code)):
             stamp, own = Stamp.find(code or ""), Stamp.find(task.stamp)
             whose = "It may be somebody else's, or the forward pass was edited."
             if stamp and own and not stamp.has_the_tasks_of(own):
@@ -79,5 +79,6 @@ def _void(verdict: Verdict, message: str) -> Verdict:
     return replace(void, message=message, file=verdict.file)
 
 
-def _is_in(task: Task, code: str) -> bool:
+def is_in(task: Task, code: str) -> bool:
+    """Whether the code has that task's constants."""
     return all(str(constant).lstrip("0") in code for constant in task.constants)

@@ -43,6 +43,29 @@ def name_slip(steps: Steps, x: Array, w: Array, g: Array, yours: Sequence[Array]
     for parts in ({*wrong}, *({i} for i in wrong)):
         if found := [slip for slip, explained in explains if parts and parts <= explained]:
             return _cause(found, is_whole=len(parts) == len(wrong))
+    return _mistyped(differences, g, yours, wrong) if wrong else None
+
+
+def _mistyped(
+    differences: Differences, g: Array, yours: Sequence[Array], wrong: list[int]
+) -> Cause | None:
+    """A constant with other digits. The gradient is linear in it, so it can be solved for."""
+    steps = differences.steps
+    own, true = (
+        np.concatenate([p[i].ravel() for i in wrong]) for p in (yours, differences.gradients(g))
+    )
+    for node in (node for step in steps.values() for node in varying(step, steps)):
+        for part in operands(node) if operation(node) == "mul" else ():
+            if not isinstance(constant := getattr(part, "value", None), float):
+                continue
+            without = differences.gradients(g, [node], _times(0))
+            route = true - np.concatenate([without[i].ravel() for i in wrong])
+            factor = 1 + route @ (own - true) / max(route @ route, 1e-30)
+            typed = round(factor * constant, 3)
+            is_simple = abs(12 * factor - round(12 * factor)) < 1e-4
+            if not is_simple and _agree(own, true + (typed / constant - 1) * route):
+                sentence = f"You have {typed:g} where the forward pass has {constant:g}."
+                return Cause(sentence, id="wrong-constant")
     return None
 
 
@@ -108,6 +131,8 @@ def _wrong_slopes(
         words = "do not bring the exponent down as a factor"
         yield "factor-p-missing", words, node, _times(1 / values[parts[1]])
         yield "exponent-not-lowered", "do not lower the exponent", node, _times(values[parts[0]])
+        words = "raise the exponent by 1, where the power rule lowers it"
+        yield "exponent-raised", words, node, _times(values[parts[0]] ** 2)
     if name == "sqrt":
         yield "half-missing", "forget that a root is the power ½", node, _times(2)
     if name in ("sum", "mean"):

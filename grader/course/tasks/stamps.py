@@ -39,6 +39,10 @@ class Stamp(NamedTuple):
         return self.students[0]
 
     @property
+    def whose(self) -> str:
+        return " and ".join(f"'{student}'" for student in self.students)
+
+    @property
     def comment(self) -> str:
         names = ", ".join(map(json.dumps, self.students))
         return f"# Made for {names} in {json.dumps(self.assignment)}. Keep this line."
