@@ -48,8 +48,11 @@ def grade(
         Option(help="A CSV of student,group, or Canvas's export.", rich_help_panel=_DECISIONS),
     ] = None,
     adjustments: Annotated[
-        Path | None,
-        Option(help="A CSV of student,exercise,score,reason.", rich_help_panel=_DECISIONS),
+        list[Path] | None,
+        Option(
+            help="A CSV of student,exercise,score,reason. May be repeated.",
+            rich_help_panel=_DECISIONS,
+        ),
     ] = None,
     waive: Annotated[
         list[str] | None, Option(help="Drop an exercise for everyone.", rich_help_panel=_DECISIONS)
@@ -101,10 +104,11 @@ def grade(
     course = (course or Path()) if assignment else None
     secrets = (course, course / "keys") if course else ()
     conditions = Conditions(sealed, float(timeout), sandbox.value, secrets)
+    decisions = list(dict.fromkeys(str(path.resolve()) for path in adjustments or ()))
     settings = Settings(
         roster=_absolute(roster),
         groups=_absolute(groups),
-        adjustments=_absolute(adjustments),
+        adjustments=decisions if decisions[1:] else next(iter(decisions), None),
         waive=waive or None,
         late_penalty=late_penalty,
         due=due,

@@ -1,5 +1,6 @@
 """The command that prints viva sheets."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -60,10 +61,5 @@ def _print_summary(run: "Viva") -> None:
     earlier = f" Kept from earlier runs: {kept}." if kept else ""
     print(f"{len(run.made)} with a sheet, {len(run.without)} without.{earlier}")
     print(f"Sheets: {folder.all_sheets}\nKeys: {folder.all_keys}\nMarks: {folder.marks}")
-    if run.adjustments:
-        print(
-            f"Fill in the scores, and add those rows to {run.adjustments}. "
-            "`grade` reads one file of adjustments, so another would replace it."
-        )
-    else:
-        print(f"Fill in the scores, and run `grade` again with --adjustments {folder.marks}.")
+    options = shlex.join(word for path in run.adjustments for word in ("--adjustments", str(path)))
+    print(f"Fill in the scores, and run `grade` again with {options}")

@@ -227,6 +227,18 @@ def test_marks_come_back_and_an_unfilled_row_stops_grading(copy):
     graded = regrade()
     assert [graded.mark(student)[0] for student in ("ann", "bo", f"'{ODD}")] == [8.5, 6, 5]
 
+    other = (
+        write(copy, {"other.csv": "student;exercise;score;reason\nann;bonus;2,5;Viva\n"})
+        / "other.csv"
+    )
+    options = copy / "in", copy / "results", "--timeout", 0.5, "--adjustments", other
+    alone = grade(*options)
+    assert alone.mark(f"'{ODD}")[0] == 6 and "no longer count" in alone.printed
+    both = grade(*options, "--adjustments", path)
+    assert both.mark("ann")[0] == 11
+    assert "counts twice" in both.printed and "no longer count" not in both.printed
+    assert grade(*options[:4]).mark("ann")[0] == 11
+
 
 def test_a_later_run_keeps_marks_and_removes_what_is_stale(copy):
     path = copy / "viva/marks.csv"
@@ -246,11 +258,8 @@ def test_a_later_run_keeps_marks_and_removes_what_is_stale(copy):
         assert re.search(listed, run.printed)
 
 
-def test_the_template_can_be_pasted_into_the_adjustments_in_use(tmp_path):
-    model = write(tmp_path, {"a.csv": "Assignment;Student;Exercise;Score;Reason\n"}) / "a.csv"
-    marks.write_template(tmp_path / "m.csv", ["ann"], "ps1", model)
-    assert (tmp_path / "m.csv").read_bytes().split()[1] == b"ps1;ann;bonus;;Viva"
-    marks.write_template(tmp_path / "m.csv", ["#7"], "ps1", None)
+def test_no_id_makes_its_row_a_comment(tmp_path):
+    marks.write_template(tmp_path / "m.csv", ["#7"], "ps1")
     with open(tmp_path / "m.csv", encoding="utf-8", newline="") as file:
         assert list(csv.reader(file))[1] == ["bonus", "#7", "", "Viva"]
 

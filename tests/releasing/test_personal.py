@@ -15,6 +15,7 @@ from grader.instructor.bundling import gradescope
 from grader.instructor.personal import proving
 from grader.instructor.personal.rules import read_rules
 from grader.instructor.releasing.leaks import _texts
+from grader.instructor.releasing.options import Options
 from grader.instructor.viva.run import Viva
 from grader.running.checker import Checker
 from grader.student import history, saving, submitting, updating
@@ -22,12 +23,14 @@ from grader.student.personal import deal
 from grader.student.workspace import Workspace
 from tests.releasing.classroom import grade, read_csv
 from tests.support.answers import ROOT, write_sources
+from tests.support.classroom import write, zipped
 from tests.support.notebooks import Kernel
 from tests.support.releases import cells_of, gradebook, release, run, snapshot, type_into
 
 pytestmark = pytest.mark.slow
 
 FILE, NOTEBOOK = "autograd/personal.py", "personal.ipynb"
+TEAM = {"format": 1, "student": "gus", "students": ["gus", "bo"], "assignment": "ps1"}
 OPTIONS = {"units": "01", "personal": 2, "team_size": 2, "points": "01=0,personal_2=2"}
 
 
@@ -141,6 +144,12 @@ def test_tasks_survive_amendments_and_the_next_assignment(course, tmp_path):
     assert statuses(workspace) == ["passed", "passed", "todo"]
 
 
+def test_taking_tasks_out_takes_their_prices_too():
+    options = Options(points="20,personal_2=2,personal=3,mul=2", personal=2)
+    assert options.amended_by(Options(personal=1)).points == "20,personal=3,mul=2"
+    assert options.amended_by(Options(personal=0)).points == "20,mul=2"
+
+
 def test_only_a_students_own_tasks_earn_marks(course, tmp_path):
     def hand_in(student, text=None, **cells):
         folder = course / "submitted" / student / "ps1"
@@ -179,7 +188,7 @@ def test_only_a_students_own_tasks_earn_marks(course, tmp_path):
         | dict.fromkeys(["whole", "ops", "bare", "typo"], (0, "review"))
         | {"idle": (0, marks["idle"][1])}
     )
-    assert "it earns 2 of 2" in rows["typo"]["reason"] and "made for 'ann'" in rows["ops"]["reason"]
+    assert "2 would pass" in rows["typo"]["reason"] and "made for 'ann'" in rows["ops"]["reason"]
     with gradebook(course) as book:
         assert [book.find_submission("ps1", id).score for id in ("ann", "whole")] == [3, 0]
 
@@ -190,12 +199,22 @@ def test_only_a_students_own_tasks_earn_marks(course, tmp_path):
         "personal_2",
     }
 
-    decisions = (
-        "student,exercise,score,reason\ntypo,personal_1,1,A slip\ntypo,personal_2,2,A slip\n"
-    )
-    write_sources(tmp_path, {"adjustments": decisions})
-    row = grade(course, adjustments=str(tmp_path / "adjustments"))["typo"]
-    assert (row["score"], row["status"]) == ("3", "graded")
+    files = {"one": "typo,accept,,A slip\nwhole,review,,Copied", "two": "typo,bonus,1,Viva"}
+    write_sources(tmp_path, {k: f"student,exercise,score,reason\n{v}\n" for k, v in files.items()})
+    release(course, amend=True, points="01=0,personal=5")
+    rows = grade(course, adjustments=[str(tmp_path / name) for name in files])
+    assert [(rows[s]["score"], rows[s]["status"]) for s in ("ann", "typo", "whole")] == [
+        ("10", "graded"), ("11", "graded"), ("0", "graded"),
+    ]  # fmt: skip
+
+
+def test_a_partner_whom_only_a_manifest_names_lends_no_tasks(course, tmp_path):
+    upload = zipped({FILE: file_of(course, "bo"), "submission.json": json.dumps(TEAM)})
+    write(course / "submitted", {"gus_17_900_ps1.zip": upload})
+    assert (grade(course)["17"]["score"], grade(course)["17"]["status"]) == ("0", "review")
+    write(tmp_path, {"roster": "student,email\n17,gus@example.edu\n12,bo@example.edu\n"})
+    rows = grade(course, roster=str(tmp_path / "roster"))
+    assert [(row["score"], row["status"]) for row in rows.values()] == [("3", "graded")] * 2
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Whose personal tasks some work is on, and what follows if they are not its author's."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ...judging.results import Report, Verdict
@@ -44,34 +44,20 @@ def with_strangers_noted(report: Report, work: Work, tasks: Iterable[Task]) -> R
     return replace(report, review=[*report.review, *reasons], about=report.about | reasons)
 
 
-def only_for(ids: Sequence[str], owner: str, report: Report) -> Report:
-    """The report as it counts for whoever has these ids. Others' tasks earn nothing unreviewed."""
+def only_for(ids: Sequence[str], owner: str, report: Report, remedy: str = "") -> Report:
+    """The report as it counts for whoever has these ids. `remedy` ends the reason for review."""
     if not owner or is_among(owner, ids):
         return report
-    known = " or ".join(f"'{id}'" for id in list(dict.fromkeys(ids))[:4]) or "nobody who is known"
+    known = " or ".join(f"'{id}'" for id in ids[:4]) or "nobody whose id is known"
     fact = f"The personal tasks are those of '{owner}', and this is the work of {known}."
-    own = [verdict for verdict in report.exercises if verdict.unit == PERSONAL]
-    reasons = dict(_reasons(fact, own))
+    passed = sum(verdict.passed for verdict in report.exercises if verdict.unit == PERSONAL)
+    reason = f"{fact} They count as 0, though {passed} would pass. {remedy}".strip()
     message = (
         f"{fact} So they count as 0, unless staff find that the id was only mistyped. To get "
         "your own, run `gradkit personal` with the id that your course has for you."
     )
-    return replace(
-        report,
-        exercises=[_void(v, message) if v.unit == PERSONAL else v for v in report.exercises],
-        review=[*report.review, *(reasons or [f"{fact} No answer to them earns anything."])],
-        about=report.about | reasons,
-    )
-
-
-def _reasons(fact: str, verdicts: list[Verdict]) -> Iterator[tuple[str, str]]:
-    for v in (verdict for verdict in verdicts if verdict.score):
-        reason = (
-            f"{v.id}: {fact} It counts as 0. As an answer to that task it earns {v.score:g} of "
-            f"{v.max_score:g}. If that id is theirs, grade with a roster that has it, or give the "
-            f"points in a `{v.id}` row."
-        )
-        yield reason, v.id
+    verdicts = [_void(v, message) if v.unit == PERSONAL else v for v in report.exercises]
+    return replace(report, exercises=verdicts, review=[*report.review, reason])
 
 
 def _void(verdict: Verdict, message: str) -> Verdict:

@@ -23,7 +23,7 @@ from ..grading.store import Store
 from ..intake import Handin, discover, unread
 from ..intake.names import mentions
 from ..lms.people import Sender
-from .settings import FILES, Settings
+from .settings import Settings
 
 
 @dataclass
@@ -74,7 +74,7 @@ def make_plan(
             f"{path} is damaged, and {unquote(path.stem)}'s submission is not among those to "
             "grade. Add it, which mends the file, or delete the file to drop that mark."
         )
-    own = {getattr(settings, name) for name in FILES}
+    own = set(map(str, settings.files()))
     plan.unread = [
         path for path in unread(paths, found, assignment, store.folder) if path not in own
     ]
@@ -155,8 +155,7 @@ def _policy(
 ) -> tuple[Policy, list[str]]:
     points = {exercise.id: exercise.points for exercise in assignment.exercises()} | dict(questions)
     sections = Sections(settings.section_points or (), assignment, points, classlist.seats.values())
-    path = settings.adjustments
-    adjustments, warnings = read_adjustments(Path(path), classlist, sections) if path else ({}, [])
+    adjustments, warnings = read_adjustments(settings.files("adjustments"), classlist, sections)
     waived = [
         name
         for target in filter(None, settings.waive or ())

@@ -26,7 +26,7 @@ from .conditions import Conditions
 from .planning import make_plan
 from .pools import OwnProcess, Pool, Processes, usable_cores
 from .recording import Recorder
-from .settings import FILES, Settings
+from .settings import Settings
 
 
 @dataclass(frozen=True)
@@ -173,12 +173,16 @@ class Batch:
         settings, kept = given.after(Settings() if self.request.forget else earlier)
         if kept:
             self.warn(f"Kept from the last run (--forget drops them): {' '.join(kept)}")
+        for path in earlier.files("adjustments") if not self.request.forget else ():
+            if path.exists() and settings.adjustments and path not in settings.files("adjustments"):
+                self.warn(
+                    f"The rows of {path} no longer count. To keep them, repeat --adjustments."
+                )
         return settings
 
     def _conditions(self) -> Conditions:
         request = self.request
-        lists = map(Path, filter(None, (getattr(self.settings, name) for name in FILES)))
-        hidden = (*request.conditions.hidden, *request.paths, request.out, *lists)
+        hidden = (*request.conditions.hidden, *request.paths, request.out, *self.settings.files())
         return replace(request.conditions, hidden=tuple(path.resolve() for path in hidden))
 
     def _pool(self, conditions: Conditions) -> Pool:

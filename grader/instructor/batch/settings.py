@@ -11,7 +11,7 @@ from ...errors import GradkitError
 
 FORMAT = 1
 _UNSET: tuple[object, ...] = (None, 0, "", [], [""])
-FILES = ("roster", "adjustments", "groups")
+_FILES = ("roster", "adjustments", "groups")
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Settings:
     Attributes:
         assignment: the name of the assignment that the folder's results are for.
         roster, adjustments, groups: absolute paths. The files are read again on every run.
+            Several files of adjustments are a list.
         late_penalty: the percentage of a score that each day of lateness costs.
         due: an ISO 8601 time that replaces the assignment's own.
         section_points: as `Sections` reads them.
@@ -29,7 +30,7 @@ class Settings:
 
     assignment: str | None = None
     roster: str | None = None
-    adjustments: str | None = None
+    adjustments: str | list[str] | None = None
     waive: list[str] | None = None
     late_penalty: float | None = None
     due: str | None = None
@@ -45,6 +46,11 @@ class Settings:
         with stored.opened(path, FORMAT, "Remove it, and give the options again.") as data:
             return Settings(**{entry.name: data.get(entry.name) for entry in fields(Settings)})
 
+    def files(self, *options: str) -> list[Path]:
+        """Those that these options name; by default, all."""
+        values = filter(None, (getattr(self, name) for name in options or _FILES))
+        return [Path(p) for value in values for p in ([value] if isinstance(value, str) else value)]
+
     def to_text(self) -> str:
         return json.dumps({"format": FORMAT} | vars(self), indent=2) + "\n"
 
@@ -58,10 +64,10 @@ class Settings:
             f"--{name.replace('_', '-')} {','.join(value) if isinstance(value, list) else value}"
             for name, value in kept.items()
         ]
-        for name in kept.keys() & FILES:
-            if not Path(kept[name]).exists():
+        for name in kept.keys() & _FILES:
+            for path in (path for path in earlier.files(name) if not path.exists()):
                 raise GradkitError(
-                    f"An earlier run used --{name} {kept[name]}, which is gone. "
+                    f"An earlier run used --{name} {path}, which is gone. "
                     "Give its new place, or add --forget to go on without the earlier options."
                 )
         return replace(self, **kept), typed

@@ -31,6 +31,7 @@ _ONLY_HIDDEN = (
     "This passes `gradkit check`, but not the same checks on other numbers. Look for something "
     "that holds only for the public inputs, and try `gradkit check {id} --seed 1`."
 )
+_NO_IDS = "submission_metadata.json, which says whose it is, is missing or has no user."
 _NO_MESSAGE = "This does not pass, and no time was left to say why. Run `gradkit check {id}`."
 
 
@@ -52,7 +53,9 @@ def run(bundle: Path, root: Path) -> None:
         shown = dict(
             _public_messages(report, submission.work, sealed, sandbox, budget.for_messages)
         )
-        if (counted := only_for(ids, submission.work.owner, report)) is not report:
+        if (
+            counted := only_for(ids, submission.work.owner, report, _NO_IDS * (not ids))
+        ) is not report:
             shown = {
                 v.id: shown[v.id] for v in report.exercises if v.id in shown and v.unit != PERSONAL
             }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -15,7 +15,9 @@ from .classlist import Classlist, Seat
 from .sections import Sections
 
 TOTAL, BONUS, REVIEW, EXTENSION, LATE = "total", "bonus", "review", "extension", "late"
-_KINDS = (TOTAL, BONUS, REVIEW, EXTENSION, LATE)
+# The personal tasks that were handed in are the student's own, whichever id they follow from.
+ACCEPT = "accept"
+_KINDS = (TOTAL, BONUS, REVIEW, EXTENSION, LATE, ACCEPT)
 _PERSONAL = (TOTAL, BONUS, EXTENSION, LATE)
 _MOST_DAYS = 10_000
 _COLUMNS = ("student", "exercise", "score")
@@ -26,7 +28,7 @@ class Adjustment:
     """One decision.
 
     Attributes:
-        exercise: an exercise's id, or one of the five words above.
+        exercise: an exercise's id, or one of the words above.
         score: points, or days for an extension or lateness. None settles a review and no more.
         out_of: for an exercise, what it is worth to whoever the score was given for.
     """
@@ -48,17 +50,20 @@ class Adjustment:
 
 
 def read_adjustments(
-    path: Path, classlist: Classlist, sections: Sections
+    paths: Iterable[Path], classlist: Classlist, sections: Sections
 ) -> tuple[dict[str, list[Adjustment]], list[str]]:
-    """Each student's decisions in the file's order, and warnings.
+    """Each student's decisions in the files' order, and warnings."""
+    found: dict[str, list[Adjustment]] = defaultdict(list)
+    return found, [warning for path in paths for warning in _read(path, classlist, sections, found)]
 
-    A team's work is marked once, so a decision about it holds for every member.
-    """
+
+def _read(
+    path: Path, classlist: Classlist, sections: Sections, found: dict[str, list[Adjustment]]
+) -> Iterator[str]:
+    """Add to `found`, and give warnings. A decision about a team's work holds for every member."""
     table = Table.read(path, has_columns(*_COLUMNS), "the columns student, exercise, score, reason")
     students, assignment = classlist.directory(), sections.assignment.name
     teams = {label(seat.team): seat for seat in classlist.seats.values() if seat.team}
-    found: dict[str, list[Adjustment]] = defaultdict(list)
-    warnings = []
     for row in table.rows:
         meant_for = row[table.column("assignment")]
         if row[0].startswith("#") or (
@@ -72,21 +77,22 @@ def read_adjustments(
             raise table.error(row, f"'{name}' is a student and a team. Use the student's name.")
         adjustment = _adjustment(table, row, sections, None if person is None else seat)
         if seat:
-            problem = _slip(adjustment, name, found[seat.student])
-            warnings += [str(table.error(row, problem))] if problem else []
+            if problem := _slip(adjustment, name, found[seat.student]):
+                yield str(table.error(row, problem))
             for mate in [seat] if person and adjustment.exercise in _PERSONAL else seat.mates:
                 found[mate.student].append(adjustment)
         elif adjustment.exercise == EXTENSION and not students.matches(name):
-            warnings.append(str(table.error(row, f"'{name}' has handed in nothing so far.")))
+            yield str(table.error(row, f"'{name}' has handed in nothing so far."))
         else:
             raise table.error(row, _unknown_student(name, students))
-    return found, warnings
 
 
 def _slip(adjustment: Adjustment, name: str, before: list[Adjustment]) -> str | None:
     earlier = [other for other in before if other.exercise == adjustment.exercise]
     if earlier and adjustment.exercise != BONUS and earlier[-1].score != adjustment.score:
         return f"this replaces an earlier row for {name} and {adjustment.exercise}."
+    if adjustment.exercise == BONUS and adjustment in earlier:
+        return f"{name} has this very bonus already, so it counts twice."
     if adjustment.score is None and adjustment.exercise not in _KINDS:
         return "it has no score, so it settles a review and changes no mark."
     return None
@@ -102,6 +108,10 @@ def _adjustment(table: Table, row: Row, sections: Sections, seat: Seat | None) -
     reason = _reason(table, row)
     if not row[column] and (exercise in points or exercise in (TOTAL, REVIEW)):
         return Adjustment(REVIEW if exercise == TOTAL else exercise, None, reason)
+    if exercise == ACCEPT and exercise not in points:
+        if row[column]:
+            raise table.error(row, "an `accept` row takes no score: the tasks keep their own.")
+        return Adjustment(ACCEPT, None, reason)
     score = table.number(row, column)
     exercise = TOTAL if exercise == REVIEW else exercise
     if score < 0 and exercise != BONUS:

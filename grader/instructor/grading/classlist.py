@@ -33,6 +33,7 @@ class Seat:
         details: their cells of the roster, by heading.
         time, due: when they handed in and until when they had, where the roster says.
         is_named_elsewhere: they have a hand-in of their own, and another names them too.
+        is_listed: the LMS, the roster or the groups know of them, and not only a manifest.
         former: the hand-in that counted for them in an earlier run, if none does now.
     """
 
@@ -46,6 +47,7 @@ class Seat:
     time: datetime | None = None
     due: datetime | None = None
     is_named_elsewhere: bool = False
+    is_listed: bool = True
     former: str | None = None
     notes: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
@@ -60,8 +62,13 @@ class Seat:
 
     @property
     def team_ids(self) -> list[str]:
-        """All that the LMS and the roster call them, their team and its other members."""
-        ids = (id for seat in (self, *self.mates) for id in seat.person.ids)
+        """All that the LMS and the roster call them, their team and its other members.
+
+        Beside an LMS's own ids, a partner whom only a manifest names could be any classmate.
+        """
+        is_from_lms = bool(self.sender and self.sender.lms)
+        seats = (seat for seat in (self, *self.mates) if seat.is_listed or not is_from_lms)
+        ids = (id for seat in seats for id in seat.person.ids)
         return list(dict.fromkeys([*ids, *filter(None, [self.team])]))
 
     @property
@@ -179,6 +186,7 @@ class Classlist:
         seat = self.seats[id] = Seat(Person(tuple(dict.fromkeys((id, *person.ids))), person.name))
         seat.notes, seat.doubts = [*found.notes.get(person, ())], [*found.doubts.get(person, ())]
         seat.is_named_elsewhere = person in found.notes
+        seat.is_listed = bool(person.row or found.own.get(person)) or person in found.groups.of
         if self._table and person.row:
             seat.details = _details(self._table, person)
             seat.time, seat.due = self._times.get(person.row), self._dues.get(person.row)

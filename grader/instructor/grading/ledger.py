@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from .adjustments import BONUS, EXTENSION, LATE, REVIEW, TOTAL
+from .adjustments import ACCEPT, BONUS, EXTENSION, LATE, REVIEW, TOTAL
 from .marks import Marks
 
 
@@ -32,6 +32,8 @@ def ledger(marks: Marks) -> list[Line]:
     for bonus in (decision for decision in marks.decisions if decision.exercise == BONUS):
         label = "Added by staff" if (bonus.score or 0) >= 0 else "Taken off by staff"
         lines.append(Line(label, _sum([bonus.score]), bonus.reason))
+    if marks.assignment.personal and (accepted := marks.decision(ACCEPT)):
+        lines.append(Line("Staff accepted the id of the personal tasks", None, accepted.reason))
     if review := marks.decision(REVIEW):
         lines.append(Line("Reviewed by staff", None, review.reason))
     if rest := _sum([marks.score, -_total(lines)]):

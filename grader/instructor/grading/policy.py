@@ -11,7 +11,7 @@ from ...course.assignment import Assignment
 from ...course.tasks.owners import only_for
 from ...judging.results import Report, Verdict
 from ..written.marking import Written
-from .adjustments import BONUS, EXTENSION, LATE, REVIEW, TOTAL, Adjustment
+from .adjustments import ACCEPT, BONUS, EXTENSION, LATE, REVIEW, TOTAL, Adjustment
 from .classlist import Classlist, Seat
 from .marks import Marks
 from .memory import Memory, Remembered, code_of
@@ -21,6 +21,10 @@ from .sections import Sections
 Decisions = Mapping[str, Adjustment]
 
 _NOT_SEEN = "The `review` row is older than that. To settle it too, reword the row's reason."
+_TO_ACCEPT = (
+    "If that id is theirs, give a --roster that has it. If it is mistyped, an `accept` row lets "
+    "them count. A `review` row leaves them at 0."
+)
 
 
 @dataclass(frozen=True)
@@ -53,8 +57,7 @@ class Policy:
 
     def apply(self, seat: Seat, record: Record, by_hand: ByHand, *doubts: str) -> Marks:
         """`doubts` are further reasons for review."""
-        report = only_for(seat.team_ids, record.checked.owner, record.checked.report)
-        prices = self.sections.prices(seat)
+        report, prices = self._counted(seat, record), self.sections.prices(seat)
         is_current = self._is_current(record)
         checked = [_worth(v, prices[v.id]) if is_current else v for v in report.exercises]
         given = (*self.adjustments.get(seat.student, []), *by_hand.adjustments)
@@ -95,6 +98,11 @@ class Policy:
             comments=by_hand.comments,
             memory=memory.kept,
         )
+
+    def _counted(self, seat: Seat, record: Record) -> Report:
+        if any(row.exercise == ACCEPT for row in self.adjustments.get(seat.student, ())):
+            return record.checked.report
+        return only_for(seat.team_ids, record.checked.owner, record.checked.report, _TO_ACCEPT)
 
     def _reasons(
         self, seat: Seat, record: Record, report: Report

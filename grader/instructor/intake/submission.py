@@ -130,6 +130,9 @@ class _Reader:
         texts = [sources.get(file_of(PERSONAL), ""), *(place.text for place in others[::-1])]
         dealt = self.assignment.dealt_to(owner := find_owner(self.assignment, texts, ids))
         self.syllabus, self.exercises = dealt.syllabus, dealt.exercises()
+        self.notes += (
+            [] if owner else ["The personal tasks were never fetched with `gradkit personal`."]
+        )
         return owner
 
     def _date(self, last: Upload) -> None:

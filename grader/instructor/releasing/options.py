@@ -35,7 +35,12 @@ class Options:
     personal: int | None = None
 
     def amended_by(self, changes: Options) -> Options:
-        return replace(self, **{k: v for k, v in vars(changes).items() if v is not None})
+        given = {k: v for k, v in vars(changes).items() if v is not None}
+        if self.points and changes.personal is not None:  # A task that goes takes its price along.
+            gone = _task_names(self.personal) - _task_names(changes.personal)
+            kept = (w for w in _words(self.points) if w.partition("=")[0].strip() not in gone)
+            given.setdefault("points", ",".join(kept))
+        return replace(self, **given)
 
     def lessons(self, syllabus: Syllabus) -> list[Unit]:
         """The units whose notebooks are handed out."""
@@ -114,6 +119,10 @@ def spoiled(course: Path, assignment: Assignment) -> list[str]:
 
 def listing(exercises: Iterable[Exercise]) -> str:
     return ", ".join(exercise.id for exercise in exercises)
+
+
+def _task_names(count: int | None) -> set[str]:
+    return {name for e in unassigned(count or 0).exercises for name in (e.id, e.unit)}
 
 
 def _words(text: str | None) -> list[str]:

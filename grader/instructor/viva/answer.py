@@ -64,7 +64,7 @@ class Answer:
     def standing(self) -> str:
         """How it did in grading, for the examiner."""
         if self.verdict.passed:
-            return "It passed every probe."
+            return "The code passed every probe."
         if self.verdict.blocked_by:
             return (
                 f"It did not pass, and nor did {', '.join(self.verdict.blocked_by)}, which it uses."

@@ -32,6 +32,7 @@ _NONSENSE = ("NameError", "UnboundLocalError", "AttributeError", "TypeError", "S
 _ABOUT_ARRAYS = re.compile(r"shape|broadcast|dimension|axis|axes|size|bounds|range|zero")
 _ODD_NUMBER = re.compile(r"^\(-?\d*\.\d{5,}\)$")
 _TIMES_ZERO = re.compile(r"\* 0(?![\w.])|(?<![\w.])0 \*")
+_NO_PROBE = "on none of the probes that their code passes. Special values may: judge the reasoning"
 _SMALL = ((2, 2), (3, 2), (2, None), (3, None))
 
 
@@ -164,13 +165,16 @@ def _key(
     else:
         failure = answer.prober.sighting(answer.exercise, first, case, reply, True).failure
         what = f"The checker would say: {failure.cause[:400]}" if failure else "A probe fails."
+        is_about_values = failure and failure.evidence and failure.evidence.wrong is not None
+        if is_about_values and case.upstreams and case.inputs[1:] and " right." not in what:
+            what += " No other gradient is right either."
         example = re.sub(r"(?m)^( *)yours", r"\1gives", failure.detail if failure else "")
     working = [probe for probe in probes if probe not in broken]
     failing = [probe for probe in answer.exercise.code_probes if probe not in probes]
     notes = [
         ("What breaks", what),
         ("It breaks when", _when(broken)),
-        ("It still works when", _when(working) or "never, on the probes that their code passes"),
+        ("It still works when", _when(working) or _NO_PROBE),
         *([("Even unchanged, it fails when", _when(failing))] if failing else []),
         ("In grading", answer.standing),
     ]

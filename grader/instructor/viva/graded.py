@@ -12,7 +12,7 @@ from pathlib import Path
 from ...course.assignment import Assignment
 from ...errors import GradkitError
 from ...files import read_text, write_atomic
-from ..batch.settings import FILES, Settings
+from ..batch.settings import Settings
 from ..grading.records import Record
 from ..grading.register import Entry, read_register
 from ..grading.store import Store
@@ -44,8 +44,7 @@ class Graded:
     @property
     def private(self) -> list[Path]:
         """What student code must not see."""
-        lists = filter(None, (getattr(self.settings, name) for name in FILES))
-        return [self.store.folder, *map(Path, lists)]
+        return [self.store.folder, *self.settings.files()]
 
     def record(self, entry: Entry) -> Record | None:
         return self.store.record(entry.handin) if entry.handin else None

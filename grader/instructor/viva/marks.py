@@ -7,7 +7,6 @@ other kind with no score would settle a review.
 import csv
 import io
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from ...errors import GradkitError
@@ -18,19 +17,12 @@ from ..lms.tables import Table, as_text, has_columns, label
 _COLUMNS = ("student", "exercise", "score", "reason")
 
 
-def write_template(
-    path: Path, students: Sequence[str], assignment: str, model: Path | None
-) -> None:
-    """It has the columns of `model`, the adjustments in use, so its rows can be added there."""
-    columns, separator = list(_COLUMNS), ","
-    with suppress(GradkitError):
-        if model:
-            table = _read(model)
-            columns, separator = table.header.labels, table.separator
-    if columns[0] == "student" and any(student.startswith("#") for student in students):
+def write_template(path: Path, students: Sequence[str], assignment: str) -> None:
+    columns = list(_COLUMNS)
+    if any(student.startswith("#") for student in students):
         columns.sort(key=lambda column: column != "exercise")  # Or else the row is a comment.
     rows = [list(map(as_text, columns)), *_rows(students, assignment, columns)]
-    write_atomic(path, _text(rows, separator, "\r\n"))
+    write_atomic(path, _text(rows, ",", "\r\n"))
 
 
 def add_rows(path: Path, students: Sequence[str], assignment: str) -> None:

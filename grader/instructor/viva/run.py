@@ -49,10 +49,10 @@ class Viva:
         self._bench: Bench | None = None
 
     @property
-    def adjustments(self) -> Path | None:
-        """The file that `grade` last used, unless that is this viva's own."""
-        name = self.graded.settings.adjustments
-        return Path(name) if name and Path(name) != self.folder.marks.resolve() else None
+    def adjustments(self) -> list[Path]:
+        """The files that `grade` last used, and this viva's own."""
+        used = self.graded.settings.files("adjustments")
+        return list(dict.fromkeys([*used, self.folder.marks.resolve()]))
 
     def run(self) -> Iterator[str]:
         """Each student is yielded once done. The folder changes only at the end."""
@@ -116,9 +116,7 @@ class Viva:
         self.replaced = [s for s in both if before[s].stamp != self.made[s].stamp]
         self.folder.write(sheets)
         if not self.folder.marks.exists():
-            marks.write_template(
-                self.folder.marks, sorted(sheets), self.assignment, self.adjustments
-            )
+            marks.write_template(self.folder.marks, sorted(sheets), self.assignment)
         elif new := sorted(sheets.keys() - before.keys()):
             try:
                 marks.add_rows(self.folder.marks, new, self.assignment)
