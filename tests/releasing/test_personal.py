@@ -174,6 +174,10 @@ def test_only_a_students_own_tasks_earn_marks(course, tmp_path):
     hand_in("whole", file_of(course, "ann"))
     hand_in("ops", file_of(course, "ops", "ann"))
     hand_in("bare", without_stamps(file_of(course, "ann")))
+    mine, theirs = (
+        right_definition(tasks_of(course, id)[0]).split("def backward") for id in ("rule", "ann")
+    )
+    hand_in("rule", module_text("personal", [f"{mine[0]}def backward{theirs[1]}"]))
     hand_in("typo", file_of(course, "tpyo"))
     hand_in("idle", answer_personal_1="%%exercise personal_1 --load\npass")
     ids = [path.name for path in (course / "submitted").iterdir()]
@@ -185,7 +189,7 @@ def test_only_a_students_own_tasks_earn_marks(course, tmp_path):
     marks = {student: (float(row["score"]), row["status"]) for student, row in rows.items()}
     assert marks == (
         dict.fromkeys(["ann", "4711", "cells", "unrun", "mate1", "mate2"], (3, "graded"))
-        | dict.fromkeys(["whole", "ops", "bare", "typo"], (0, "review"))
+        | dict.fromkeys(["whole", "ops", "bare", "rule", "typo"], (0, "review"))
         | {"idle": (0, marks["idle"][1])}
     )
     assert "2 would pass" in rows["typo"]["reason"] and "made for 'ann'" in rows["ops"]["reason"]

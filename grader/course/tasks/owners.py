@@ -1,5 +1,6 @@
 """Whose personal tasks some work is on, and what follows if they are not its author's."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from ...source.work import Work
 from ..assignment import Assignment
 from . import PERSONAL
 from .stamps import Stamp, is_among, spellings
-from .task import Task
+from .task import CONSTANTS, Task
 
 
 def find_owner(assignment: Assignment, texts: Sequence[str], ids: Sequence[str]) -> str:
@@ -32,15 +33,12 @@ def with_strangers_noted(report: Report, work: Work, tasks: Iterable[Task]) -> R
     for task in tasks:
         if (verdict := verdicts.get(task.name)) is None or verdict.status in ("passed", "todo"):
             continue
-        code = find_definition(work.sources.get(verdict.file, ""), task.name)
+        code = find_definition(work.sources.get(verdict.file, ""), task.name) or ""
         if verdict.diagnosis == "forward-changed" or (code and not is_in(task, code)):
-            stamp, own = Stamp.find(code or ""), Stamp.find(task.stamp)
-            whose = "It may be somebody else's, or the forward pass was edited."
-            if stamp and own and not stamp.has_the_tasks_of(own):
-                whose = f"It says that it was made for '{stamp.owner}' in {stamp.assignment}."
-            reasons[f"{task.name}: it is not the op that '{work.owner}' was given. {whose}"] = (
-                task.name
-            )
+            reasons[_another_op(task, code, work.owner)] = task.name
+        elif _has_other_constants(task, code.partition("def backward")[2]):
+            reason = f"{task.name}: its rule has other constants than its op. It may be a copy."
+            reasons[reason] = task.name
     return replace(report, review=[*report.review, *reasons], about=report.about | reasons)
 
 
@@ -58,6 +56,21 @@ def only_for(ids: Sequence[str], owner: str, report: Report, remedy: str = "") -
     )
     verdicts = [_void(v, message) if v.unit == PERSONAL else v for v in report.exercises]
     return replace(report, exercises=verdicts, review=[*report.review, reason])
+
+
+def _another_op(task: Task, code: str, owner: str) -> str:
+    stamp, own = Stamp.find(code), Stamp.find(task.stamp)
+    whose = "It may be somebody else's, or the forward pass was edited."
+    if stamp and own and not stamp.has_the_tasks_of(own):
+        whose = f"It says that it was made for {stamp.whose} in {stamp.assignment}."
+    return f"{task.name}: it is not the op that '{owner}' was given. {whose}"
+
+
+def _has_other_constants(task: Task, rule: str) -> bool:
+    """One may be a slip of the finger, and a student may have doubled or halved their own."""
+    numbers = set(map(float, re.findall(r"(?<![\d.])0?\.\d{3}(?!\d)", rule)))
+    own = {round(factor * constant, 3) for constant in task.constants for factor in (0.5, 1, 2, 3)}
+    return len(numbers.intersection(CONSTANTS) - own) > 1 >= len(numbers & own)
 
 
 def _void(verdict: Verdict, message: str) -> Verdict:
