@@ -37,7 +37,7 @@ def freeze_units(syllabus: Syllabus, names: Collection[str]) -> dict[str, bytes]
         f"course/{name}.py": repoint(read_text(Path(__file__).with_name(f"{name}.py")), API, SETS)
         for name in SETS
     }
-    for name in names:
+    for name in sorted(names):
         for file, text in _unit_code(syllabus, name):
             texts[f"units/{name}/{file}"] = repoint(text, None, SETS)
     ids = set(map(unit_id, names))

@@ -2,8 +2,11 @@
 
 import itertools
 import json
+import os
 import random
 import re
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -132,6 +135,23 @@ def test_a_set_follows_from_the_id_alone_and_grows_at_its_end(pool, tmp_path):
         a, b = (pool.deal((id,), 1)[0].constants for id in (one, other))
         assert (a == b) == is_same
     assert replace(pool, salt="other").deal(("s7",), 2) != sets[7]
+
+
+@pytest.mark.parametrize("seed", ["0", "1"])
+def test_units_of_tasks_have_one_order_in_every_process(seed):
+    """A set of the two names runs one way under the first seed, and the other under the second."""
+    code = """
+from grader.course.syllabus import Syllabus
+from grader.course.tasks.forms import BLOCKS, Form, recipes
+from grader.course.tasks.overlay import with_tasks
+from grader.course.tasks.task import Task
+form = Form.of(next(iter(recipes(BLOCKS))))
+tasks = tuple(Task(name, form, (0.4, 0.5, 0.6)) for name in ("practice_1", "personal_1"))
+print(*with_tasks(Syllabus.stock(), tasks).outline.order[-2:])
+"""
+    env = os.environ | {"PYTHONHASHSEED": seed}
+    printed = subprocess.check_output([sys.executable, "-c", code], env=env, text=True, cwd=ROOT)
+    assert printed.split() == ["personal", "practice"]
 
 
 def test_the_proof_refuses_a_wrong_rule_and_leaves_out_an_unsound_form():

@@ -63,7 +63,7 @@ class WithTasks(Syllabus):
         self.root, self.loader = base.root, base.loader
         self.skeleton = TaskSkeleton(base.skeleton, self.tasks)
         self._own = {task.unit for task in tasks}
-        added = {name: list[Any]() for name in self._own - base.outline.folders.keys()}
+        added = {name: list[Any]() for name in sorted(self._own - base.outline.folders.keys())}
         order, folders = [*base.outline.order, *added], base.outline.folders | added
         self.outline = replace(base.outline, order=order, folders=folders)
         self._written = {}

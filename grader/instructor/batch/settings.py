@@ -64,7 +64,7 @@ class Settings:
             f"--{name.replace('_', '-')} {','.join(value) if isinstance(value, list) else value}"
             for name, value in kept.items()
         ]
-        for name in kept.keys() & _FILES:
+        for name in sorted(kept.keys() & _FILES):
             for path in (path for path in earlier.files(name) if not path.exists()):
                 raise GradkitError(
                     f"An earlier run used --{name} {path}, which is gone. "

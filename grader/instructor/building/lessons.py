@@ -90,7 +90,7 @@ class Lesson:
 
     def check_names(self) -> None:
         """A mistyped magic, target or region would reach students as a cell that does not work."""
-        for magic in set(re.findall(r"(?m)^%%?(\w+)", self.text)) - set(_MAGICS):
+        for magic in sorted(set(re.findall(r"(?m)^%%?(\w+)", self.text)) - set(_MAGICS)):
             if advice := guess(magic, _MAGICS, cutoff=0.75):
                 raise self.error(f"there is no magic called '{magic}'.{advice}", f"%{magic}")
         for call in re.finditer(

@@ -21,7 +21,7 @@ def validate(syllabus: Syllabus) -> None:
         seen[exercise.id.casefold()] = exercise
     earlier: set[str] = set()
     for exercise in syllabus.exercises():
-        for need in set(exercise.needs) - earlier:
+        for need in sorted(set(exercise.needs) - earlier):
             raise misplaced(syllabus, exercise, need)
         earlier.add(exercise.id)
     for track, targets in syllabus.outline.tracks.items():

@@ -74,7 +74,7 @@ class Sections:
         asked = self.assignment.exercises()
         questions = self.usual.keys() - {exercise.id for exercise in asked}
         if target in ("extras", "questions"):
-            names = [e.id for e in asked if e.extra] if target == "extras" else list(questions)
+            names = [e.id for e in asked if e.extra] if target == "extras" else sorted(questions)
         elif not (names := questions_named(target, questions)):
             names = [e.id for e in self.assignment.syllabus.select([target]) if e in asked]
         if not (names and target):

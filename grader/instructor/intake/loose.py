@@ -21,7 +21,7 @@ def place(files: Mapping[PurePosixPath, str], syllabus: Syllabus) -> dict[str, s
             others[path] = text
     # A helper module lies beside the file that imports it.
     for path, text in others.items():
-        for folder, home in homes:
+        for folder, home in sorted(homes):
             if path.is_relative_to(folder):
                 name = str(home / path.relative_to(folder))
                 if name not in syllabus.skeleton.sources:

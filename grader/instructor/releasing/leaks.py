@@ -55,7 +55,7 @@ def _solutions(sources: Sources, sealed: Sealed) -> Iterator[tuple[str, str]]:
 def _mistakes(sources: Sources, sealed: Sealed) -> Iterator[tuple[str, str]]:
     """A wrong answer is one step from the right one, so only its outputs may ship."""
     given = _squeeze("".join(sources.skeleton_sources(sealed.assignment.provided).values()))
-    for unit in sources.units:
+    for unit in sorted(sources.units):
         if listing := listing_of(sources, unit):
             listed = read_text(listing.path).rpartition("\nMISTAKES")
             yield _squeeze("".join(listed[1:])), f"the wrong answers of {listing.place}"
