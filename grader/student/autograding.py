@@ -12,7 +12,7 @@ from ..course import Exercise
 from ..course.assignment import Assignment
 from ..course.sealed import COURSE_VARIABLE, Sealed
 from ..course.tasks import PERSONAL
-from ..course.tasks.owners import find_owner, only_for
+from ..course.tasks.owners import find_owner, only_for, with_strangers_noted
 from ..course.tasks.stamps import Stamp, is_among
 from ..course.tasks.task import file_of
 from ..errors import GradkitError
@@ -26,7 +26,11 @@ from .workspace import Workspace
 
 
 class Autograding:
-    """The work is read once, before any of the student's cells has run."""
+    """The work is read once, before any of the student's cells has run.
+
+    Attributes:
+        review: for each exercise that has been checked, why a person should look at it.
+    """
 
     def __init__(self, workspace: Workspace, sealed: Sealed) -> None:
         work, notebooks = workspace.work(), list(_notebooks(workspace))
@@ -36,11 +40,12 @@ class Autograding:
         self.sealed, self.checker = sealed, Checker(syllabus, sealed.key)
         files = {**syllabus.skeleton.sources, **work.sources}
         sources, _ = fill_stubs(files, notebooks, syllabus.skeleton.slots)
-        self.work = sealed.prepare(replace(work, sources=sources))
+        self.work = sealed.prepare(replace(work, sources=sources, owner=self.owner))
         for file, text in self.work.sources.items():
             if text != work.sources.get(file):
                 write_atomic(workspace.root / file, text)  # This is nbgrader's own copy.
         self._verdicts: dict[str, Verdict] = {}
+        self.review: dict[str, list[str]] = {}
 
     @staticmethod
     def of(workspace: Workspace) -> Autograding | None:
@@ -58,8 +63,13 @@ class Autograding:
         if exercise.id not in self._verdicts:
             unit = [other for other in asked if other.unit == exercise.unit]
             report = check_any_revision(self.checker, self.work, unit, self.sealed.given)
+            report = with_strangers_noted(report, self.work, self.assignment.syllabus.tasks)
             report = only_for(self.ids, self.owner, report)
             self._verdicts |= {verdict.id: verdict for verdict in report.exercises}
+            for reason in report.review:
+                about = report.about.get(reason)
+                for name in [about] if about in self._verdicts else [other.id for other in unit]:
+                    self.review.setdefault(name, []).append(reason)
         return self._verdicts[exercise.id]
 
 

@@ -31,12 +31,13 @@ def shell() -> Shell | None:
     return ipython and ipython.get_ipython()
 
 
-def show(thing: object, updatable: bool = False) -> Any:
+def show(thing: object, updatable: bool = False, **metadata: str) -> Any:
     """Display `thing` in a notebook, or else print it. Gives a handle if it can be updated."""
     if not shell():
         print(thing)
         return None
-    return import_module("IPython.display").display(thing, display_id=updatable or None)
+    display = import_module("IPython.display").display
+    return display(thing, display_id=updatable or None, metadata=metadata or None)
 
 
 def origin() -> Origin:

@@ -121,6 +121,10 @@ def score(exercise: str) -> float:
     verdict = _verdict(exercise)
     if under_nbgrader():
         show(display.verdict_card(verdict))
+    if autograding := current().autograding:
+        for reason in autograding.review.get(verdict.id, ()):
+            # The course's nbgrader_config.py looks for this key.
+            show(display.notice(f"To review: {reason}", warning=True), gradkit_review=reason)
     # nbgrader's Validate calls any number below the maximum "Partial credit", even 0.
     if (
         os.environ.get("NBGRADER_EXECUTION") == "validate"

@@ -221,6 +221,26 @@ def test_a_decision_does_not_pass_silently_to_a_later_submission(regrade, tmp_pa
     assert (batch.mark("007"), batch.mark("bo")) == ((0, "graded"), (5.75, "graded"))
 
 
+def test_a_score_does_not_pass_silently_to_other_points(regrade):
+    def statuses(*options, **files):
+        batch = regrade(*options, **files)
+        return [batch.mark(student)[1] for student in ("ann", "bo", "007")]
+
+    roster = "student,section\nann,a\nbo,a\n007,a"
+    rows = HEADER + "ann,total,5,late\nbo,mul,0.75,fair\n007,mul,0,used torch"
+    assert statuses(adjustments=rows, roster=roster) == ["graded"] * 3
+    for _ in range(2):
+        assert statuses("--section-points", "a: mul=4") == ["review", "review", "graded"]
+    assert "than the present 4" in regrade().rows["bo"]["reason"]
+    assert statuses("--section-points", "") == ["graded"] * 3
+    assert statuses("--waive", "mul") == ["review", "graded", "graded"]
+    mended = rows.replace("late", "too late").replace("0.75", "3")
+    assert (
+        statuses("--section-points", "a: mul=4", "--waive", "", adjustments=mended)
+        == ["graded"] * 3
+    )
+
+
 def test_a_rosters_times_must_be_as_new_as_the_work(tmp_path):
     roster = "student,submitted_at,due_date\nann,27/10/2026 15:00,27/10/2026\nbo,,"
     write(tmp_path, under("in/ann", WORK["bo"][0]) | under("in/bo", done()) | {"r.csv": roster})

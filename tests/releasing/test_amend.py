@@ -1,3 +1,5 @@
+import re
+
 import nbformat
 import pytest
 
@@ -38,6 +40,28 @@ def test_an_amendment_keeps_the_seed_the_options_the_grades_and_added_files(grad
         assert ann.max_code_score == sum(after.assignment.points.values())
         assert len(ann.notebooks) == 2 and all(notebook.grades for notebook in ann.notebooks)
     assert float(grade(graded)["ann"]["score"]) == FULL - 1 + 2 + 2
+
+
+@pytest.mark.slow
+def test_marks_typed_for_other_points_are_named_and_wait(graded, prebuilt):
+    def type_in(**scores):
+        with gradebook(graded) as book:
+            for cell, score in scores.items():
+                name = cell.replace("_", "-")
+                book.find_grade(name, "01_arithmetic", "ps1", "bo").manual_score = score
+            book.db.commit()
+
+    type_in(test_mul=1, test_div=0, test_sub=1, question_used_twice=2)
+    assert grade(graded)["bo"]["status"] == "graded"
+    type_in(test_add=1)
+    said = []
+    release(graded, amend=True, say=said.append, points="mul=3,div=3,add=0.5", question_points="4")
+    warned = [line.split()[1] for line in said if "typed for it" in line]
+    assert sorted(warned) == ["question-used-twice", "test-add", "test-mul"]
+    reason = grade(graded)["bo"]["reason"]
+    assert re.findall(r"formgrader, (\S+) was", reason) == ["add", "mul", "01-used-twice"]
+    type_in(test_mul=3, test_add=0.5, question_used_twice=4)
+    assert grade(graded)["bo"]["status"] == "graded"
 
 
 def test_nbgrader_accepts_an_earlier_revisions_notebook(course, prebuilt):

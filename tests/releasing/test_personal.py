@@ -144,6 +144,20 @@ def test_tasks_survive_amendments_and_the_next_assignment(course, tmp_path):
     assert statuses(workspace) == ["passed", "passed", "todo"]
 
 
+def test_a_team_is_asked_again_and_gets_its_answers_back(course, tmp_path):
+    workspace = desk(course, tmp_path / "ann", "ann", "bo")
+    answered = (workspace.root / FILE).read_bytes()
+    release(course, "ps2", units="03", personal=2, team_size=2)
+    notes = " ".join(updating.update(workspace, course / "release" / "ps2").notes)
+    assert "are kept in" in notes and statuses(workspace) == ["todo", "todo"]
+    deal(workspace, ["ann", "cy"], print)
+    assert statuses(workspace) == ["todo", "failed"]
+    updating.update(workspace, course / "release" / "ps1")
+    deal(workspace, ["bo", "ann"], print)
+    assert (workspace.root / FILE).read_bytes() == answered
+    assert statuses(workspace) == ["passed", "passed"]
+
+
 def test_taking_tasks_out_takes_their_prices_too():
     options = Options(points="20,personal_2=2,personal=3,mul=2", personal=2)
     assert options.amended_by(Options(personal=1)).points == "20,personal=3,mul=2"
@@ -242,6 +256,9 @@ def test_nbgraders_autograde_goes_by_the_folder(course):
     run("python", "-m", "nbgrader", "export", cwd=course)
     scores = {row["student_id"]: float(row["score"]) for row in read_csv(course / "grades.csv")}
     assert scores == {"ann": 3, "copier": 0}
+    with gradebook(course) as book:
+        found = [book.find_submission_notebook("personal", "ps1", id) for id in scores]
+        assert [(n.flagged, n.needs_manual_grade) for n in found] == [(False, False), (True, True)]
 
 
 def test_a_notebook_alone_gets_solves_and_practises(course, tmp_path):

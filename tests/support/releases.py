@@ -15,12 +15,12 @@ from tests.support.oracle import optional
 PATH = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
 
 
-def release(course, name="ps1", amend=False, sources=CLONE, **options):
+def release(course, name="ps1", amend=False, sources=CLONE, say=lambda line: None, **options):
     optional("nbgrader")
     from grader.instructor.releasing.options import Options
     from grader.instructor.releasing.release import release
 
-    return release(sources, course, name, Options(**options), amend, lambda line: None)
+    return release(sources, course, name, Options(**options), amend, say)
 
 
 def run(*command, cwd, expect=0, **environment):

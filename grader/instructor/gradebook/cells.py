@@ -6,7 +6,7 @@ notebooks of an earlier revision still autograde.
 """
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from nbformat import NotebookNode, from_dict
@@ -37,6 +37,28 @@ def register(
         for cell in row.grade_cells:
             if (row.name, cell.name) not in present:
                 _retire(gradebook, cell, _named(row.source_cells, cell.name))
+
+
+def typed_for_other_points(
+    gradebook: api.Gradebook, name: str, notebooks: Mapping[str, NotebookNode]
+) -> Iterator[str]:
+    """A warning for each cell that has marks typed by hand, and that `register` will reprice."""
+    points = {
+        (title, cell.id): cell.metadata.get("nbgrader", {}).get("points")
+        for title, notebook in notebooks.items()
+        for cell in notebook.cells
+    }
+    entry = gradebook.db.query(api.Assignment).filter_by(name=name).one_or_none()
+    for cell in (cell for row in (entry.notebooks if entry else ()) for cell in row.grade_cells):
+        now = points.get((cell.notebook.name, cell.name))
+        if now and now != cell.max_score:
+            typed = gradebook.db.query(api.Grade).filter_by(cell_id=cell.id)
+            if students := sorted(g.student.id for g in typed.filter(api.Grade.manual_score > 0)):
+                yield (
+                    f"Warning: {cell.name} was worth {cell.max_score:g}, and is now worth {now:g}. "
+                    f"The marks typed for it in formgrader stay as they are, so look at them "
+                    f"again: {', '.join(students)}."
+                )
 
 
 def _entry(

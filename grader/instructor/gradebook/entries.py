@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ...course import Syllabus
+from ...course import Exercise, Syllabus
 from ...course.assignment import Assignment
 from ...source.cells import ANSWER, TEST, cell_name
 from ..grading.adjustments import BONUS, Adjustment
@@ -52,10 +52,14 @@ class Typed:
         found = {name: self.marks.get(cell, Mark()).comment for name, cell in cells.items()}
         return {name: comment for name, comment in found.items() if comment}
 
-    def adjustments(self, assignment: Assignment) -> Iterator[Adjustment]:
+    def scores(self, assignment: Assignment) -> Iterator[tuple[Exercise, float]]:
         for e in assignment.exercises():
             if (score := self.score(_cell(assignment.syllabus, TEST, e.unit, e.id))) is not None:
-                yield Adjustment(e.id, min(score, e.points), _BY_HAND, e.points)
+                yield e, score
+
+    def adjustments(self, assignment: Assignment) -> Iterator[Adjustment]:
+        for e, score in self.scores(assignment):
+            yield Adjustment(e.id, min(score, e.points), _BY_HAND, e.points)
         if self.extra_credit:
             yield Adjustment(BONUS, self.extra_credit, _BY_HAND)
 

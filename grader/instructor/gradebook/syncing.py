@@ -14,6 +14,7 @@ from ...errors import GradkitError
 from ...source.questions import find_questions, read_lessons
 from ..grading.classlist import Seat
 from ..grading.marks import Marks
+from ..grading.memory import OutOf
 from ..grading.policy import ByHand
 from ..grading.records import Record
 from ..grading.store import file_stem
@@ -66,7 +67,9 @@ class CourseSync:
         typed, clashes = self._typed_for(seat.student).joined(mates)
         written, more = self._sheets.read(seat, record, typed.marks)
         adjustments, comments = typed.adjustments(self.assignment), typed.comments(self.assignment)
-        return ByHand(list(adjustments), written, comments, clashes + more)
+        scores = [OutOf(e.id, score, e.points) for e, score in typed.scores(self.assignment)]
+        scores += [OutOf(w.question.id, w.in_formgrader.score, w.out_of) for w in written]
+        return ByHand(list(adjustments), written, comments, clashes + more, scores)
 
     def add(self, marks: Marks) -> None:
         if marks.status == "missing":

@@ -2,14 +2,23 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
+from typing import NamedTuple
 
 from ..intake.contents import meaning
 from ..written.marking import Written
-from .adjustments import BONUS, EXTENSION, REVIEW, Adjustment
+from .adjustments import BONUS, EXTENSION, REVIEW, TOTAL, Adjustment
 from .records import Record
 
 # For the hash of each decision, the hashes of what it was first applied to.
 Remembered = Mapping[str, Sequence[str]]
+
+
+class OutOf(NamedTuple):
+    """A score as staff typed it, and what the thing that it is for is worth now."""
+
+    name: str
+    score: float | None
+    points: float
 
 
 class Memory:
@@ -41,6 +50,29 @@ class Memory:
                     f"{answer.question.id} was marked in a row without an id, and the reply has "
                     "changed since. Mark it in its own row."
                 )
+
+    def repriced(self, rows: Iterable[Adjustment], total: float) -> Iterator[str]:
+        """A reason for review for each row whose score was out of other points at first."""
+        for row in rows:
+            points = total if row.exercise == TOTAL else row.out_of
+            if points and self._is_repriced(OutOf(row.exercise, row.score, points), row.reason):
+                yield (
+                    f"The `{row.exercise}` row of the adjustments was written for other points "
+                    f"than the present {points:g}. Mend its score, or reword its reason to keep it."
+                )
+
+    def repriced_in_formgrader(self, scores: Iterable[OutOf]) -> Iterator[str]:
+        for typed in scores:
+            if self._is_repriced(typed, None) or (typed.score or 0) > typed.points:
+                yield (
+                    f"In formgrader, {typed.name} was given {typed.score:g} out of other points "
+                    f"than the present {typed.points:g}. Change it, or keep it with a `review` row."
+                )
+
+    def _is_repriced(self, typed: OutOf, reason: str | None) -> bool:
+        """A score of 0 means the same out of any points."""
+        decision = ("out of", typed.name, typed.score, reason)
+        return bool(typed.score and self.unseen(decision, [f"{typed.points:g}"]))
 
 
 def code_of(record: Record, exercise: str = "") -> str:

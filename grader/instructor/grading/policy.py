@@ -14,7 +14,7 @@ from ..written.marking import Written
 from .adjustments import ACCEPT, BONUS, EXTENSION, LATE, REVIEW, TOTAL, Adjustment
 from .classlist import Classlist, Seat
 from .marks import Marks
-from .memory import Memory, Remembered, code_of
+from .memory import Memory, OutOf, Remembered, code_of
 from .records import Record, open_doubts
 from .sections import Sections
 
@@ -34,12 +34,14 @@ class ByHand:
     Attributes:
         comments: on exercises, by id.
         clashes: reasons for review that last until staff agree on a mark.
+        in_formgrader: the scores that were typed there, for exercises and for questions.
     """
 
     adjustments: Sequence[Adjustment] = ()
     written: Sequence[Written] = ()
     comments: Mapping[str, str] = field(default_factory=dict)
     clashes: Sequence[str] = ()
+    in_formgrader: Sequence[OutOf] = ()
 
 
 @dataclass(frozen=True)
@@ -69,13 +71,21 @@ class Policy:
         if report.max_score and not (report.score or record.absent or notes):
             notes.append("No exercise earned any points.")
         memory = Memory(self.memories.get(seat.student, {}))
-        further = (*doubts, *self._doubts_about_time(seat, record, last, memory))
+        typed = [score for score in by_hand.in_formgrader if score.name not in self.waived]
+        further = (
+            *doubts,
+            *self._doubts_about_time(seat, record, last, memory),
+            *memory.repriced_in_formgrader(typed),
+        )
         reasons = [*self._reasons(seat, record, report), *((reason, None) for reason in further)]
         unsettled = self._unsettled(reasons, last, memory)
         review = [*unsettled, *([_NOT_SEEN] if unsettled and REVIEW in last else [])]
         review += [] if TOTAL in last else by_hand.clashes
         from_file = {row.exercise: row for row in self.adjustments.get(seat.student, [])}
         review += memory.outdated(record, from_file.values(), by_hand.written)
+        idle = {*self.waived, *(row.exercise for row in by_hand.adjustments)}
+        total = sum(points for name, points in prices.items() if name not in self.waived)
+        review += memory.repriced((r for r in from_file.values() if r.exercise not in idle), total)
         if not is_current:
             review.append(
                 "It was graded when the exercises or their points were different. Grade it again."

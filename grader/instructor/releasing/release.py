@@ -20,7 +20,7 @@ from ..building.skeleton import definition
 from ..building.sources import Sources
 from ..building.trying import undeclared_needs
 from ..dates import is_past
-from ..gradebook.cells import register
+from ..gradebook.cells import register, typed_for_other_points
 from ..gradebook.connection import open_gradebook
 from ..personal.handing_out import pool_for
 from ..written.guides import GUIDES, guides_file
@@ -92,16 +92,18 @@ def release(
     run_lessons(sources, handout, say)
 
     amended = before.assignment if before else None
+    cautioned = list(_on_answers(handout, options, earlier.options if earlier else Options()))
 
     def enter_in_gradebook() -> None:
         with open_gradebook(course) as gradebook:
+            cautioned.extend(typed_for_other_points(gradebook, name, handout.notebooks))
             register(gradebook, handout.assignment, handout.notebooks, amended)
 
     keys = sealed.files() | {RECORD: record.to_text().encode()}
     keys[GUIDES] = guides_file(handout.answers)
     keys |= {POOL: pool.to_text().encode()} if pool else {}
     placing.place(course, name, handout.files, keys, enter_in_gradebook)
-    for caution in _on_answers(handout, options, earlier.options if earlier else Options()):
+    for caution in cautioned:
         say(caution)
     return Released(handout.assignment, handout.total, amended)
 
