@@ -17,7 +17,8 @@ def personal(
     workspace: Where = None,
 ) -> None:
     """Write your own tasks into autograd/personal.py and personal.ipynb. Answers are kept."""
-    from ..student.personal import NOTEBOOK, deal
+    from ..student.personal import deal
+    from ..student.task_notebook import NOTEBOOK
     from ..student.workspace import Workspace
     from .terminal import say, wrapped
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
@@ -94,9 +95,17 @@ class Sealed:
         return files | {_CHECKSUMS: _part("sha256", sums).encode()}
 
     def prepare(self, work: Work) -> Work:
-        """The work as it is graded: the provided definitions replace the student's own."""
+        """The work as it is graded: the provided definitions replace the student's own.
+
+        A personal task that its file lacks, as after an amendment, is as it was handed out.
+        """
         slot = self.assignment.syllabus.slot
         definitions = {slot(name): code for name, code in self.provided.items()}
+        dealt = self.assignment.dealt_to(work.owner).syllabus
+        for task in dealt.tasks:
+            text = work.sources.get((exercise := dealt.exercise(task.name)).file)
+            if text and not re.search(rf"\bdef\s+{task.name}\b", text):
+                definitions[exercise] = task.definition
         return replace(work, sources=with_definitions(work.sources, definitions))
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -232,6 +232,9 @@ class Syllabus:
             return GradkitError(f"'{name}' is given in this course, so it is no exercise.")
         if match_unit(name, self.outline.folders) and not match_unit(name, self.outline.order):
             return GradkitError(f"Unit '{name}' is not among the `units` of this syllabus.")
+        unit = match_unit(name, self.outline.order)
+        if what == "exercise" and unit and (own := self._unit(unit).exercises):
+            return GradkitError(f"'{name}' is a unit. Name one exercise, such as '{own[0].id}'.")
         nearest = self._nearest(name)
         advice = f" Did you mean '{nearest}'?" if nearest else ""
         return GradkitError(

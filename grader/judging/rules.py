@@ -239,7 +239,8 @@ def _use_of_upstream(comparisons: list[Comparison]) -> Failure | None:
     if not mixed.equals(MIX[0] * first.yours + MIX[1] * second.yours):
         cause = (
             f"{first.name} depends on g, but not linearly. A rule only scales, moves and adds up "
-            "the elements of g; any function or comparison belongs on the forward pass's values."
+            "the elements of g. So each term has g as a factor just once, and any function or "
+            "comparison belongs on the forward pass's values."
         )
         return Failure.telling(cause, "not-linear")
     return None

@@ -101,7 +101,8 @@ def unloadable(problem: dict[str, Any], sources: Sources) -> Failure:
     """A definition that did not compile or is not there."""
     file, line = str(problem["file"]), problem["line"]
     if line is None:
-        cause = f"In {file}, {problem['message']}. Run its cell in the notebook to put it back."
+        remedy = "Run its cell in the notebook to put it back, or use `gradkit restore`."
+        cause = f"In {file}, {problem['message']}. {remedy}"
         return Failure(cause, status="error", reason=cause)
     cause = f"Python could not read this definition. {problem['message']}."
     detail = _listing([(file, int(line), "")], sources)

@@ -16,7 +16,7 @@ from ..course.tasks.owners import find_owner, only_for, with_strangers_noted
 from ..course.tasks.stamps import Stamp, is_among
 from ..course.tasks.task import file_of
 from ..errors import GradkitError
-from ..files import write_atomic
+from ..files import read_text, write_atomic
 from ..judging.results import Verdict
 from ..running.checker import Checker
 from ..running.upgrading import check_any_revision
@@ -78,7 +78,8 @@ def _ownership(
 ) -> tuple[list[str], str]:
     """The ids whose personal tasks count here, and the one that the work's follow from.
 
-    nbgrader names the folder above after the student. It knows no teams, so the stamp is believed.
+    nbgrader names the folder above after the student. It knows no teams, so the stamp is believed
+    unless another submission contradicts it.
     """
     ids = [workspace.root.parent.name]
     if not assignment.personal:
@@ -87,8 +88,20 @@ def _ownership(
     texts = [work.sources.get(file_of(PERSONAL), ""), *cells]
     team = stamp.students if (stamp := Stamp.find(*texts)) else ()
     if len(team) <= assignment.team_size and any(is_among(member, ids) for member in team):
-        ids += team
+        ids += [mate for mate in team if _is_a_partner(mate, ids[0], assignment)]
     return ids, find_owner(assignment, texts, ids)
+
+
+def _is_a_partner(mate: str, student: str, assignment: Assignment) -> bool:
+    """Their own submission names `student` too. If they have none, all that name them do."""
+    teams = {}
+    for folder in Path(os.environ[COURSE_VARIABLE], "submitted").glob(f"*/{assignment.name}"):
+        path = folder / file_of(PERSONAL)
+        stamp = Stamp.find(read_text(path)) if path.is_file() else None
+        teams[folder.parent.name] = stamp.students if stamp else ()
+    own = [team for id, team in teams.items() if is_among(mate, [id])]
+    naming = own or [team for team in teams.values() if is_among(mate, team)]
+    return all(any(is_among(member, [student]) for member in team) for team in naming)
 
 
 def _notebooks(workspace: Workspace) -> Iterator[Notebook]:

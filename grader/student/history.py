@@ -12,6 +12,8 @@ from ..source.skeleton import Slot
 from .workspace import STATE, Workspace
 
 FORMAT = 1
+# The origin of a provided solution that an update took back. It is kept in case it was edited.
+PROVIDED = "provided, until an update"
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,11 @@ def versions(workspace: Workspace, exercise: Slot) -> list[Version]:
             origin, code, cell = str(data["origin"]), str(data["code"]), str(data.get("cell", ""))
             found.append(Version(len(found) + 1, time, origin, code, cell))
     return found
+
+
+def own_versions(workspace: Workspace, exercise: Slot) -> list[Version]:
+    """Those that the student wrote. They keep their numbers."""
+    return [version for version in versions(workspace, exercise) if version.origin != PROVIDED]
 
 
 def keep(workspace: Workspace, exercise: Slot, code: str, origin: str, cell: str = "") -> None:

@@ -1,6 +1,5 @@
 """Putting a student's personal tasks into their workspace. No earlier answer is lost."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,6 @@ from ..course import Syllabus
 from ..course.freezing import NOTEBOOKS
 from ..course.tasks import PERSONAL
 from ..course.tasks.exercises import UNASSIGNED
-from ..course.tasks.notebook import filled
 from ..course.tasks.overlay import dealt_to
 from ..course.tasks.owners import is_in
 from ..course.tasks.pool import Pool
@@ -18,15 +16,15 @@ from ..course.tasks.task import file_of
 from ..errors import GradkitError
 from ..files import write_atomic
 from ..source import answers
-from ..source.cells import read_notebook
 from ..source.upgrading import with_additions
-from .merging import merge_notebooks
-from .servers import read_whole, wait_for_saves
+from . import history
+from .servers import wait_for_saves
 from .shelf import Shelf
+from .task_notebook import NOTEBOOK, write_notebook
 from .teams import team
 from .workspace import Workspace
 
-FILE, NOTEBOOK = file_of(PERSONAL), f"{PERSONAL}.ipynb"
+FILE = file_of(PERSONAL)
 
 _LONGEST_ID = 100
 
@@ -72,16 +70,29 @@ def deal(
             "lost the comment that says whose. Give the id that they were made for, or move that "
             "file out of the workspace."
         )
+    was_deleted = before and before.has_the_tasks_of(stamp) and "from_op" not in text
     if before and not before.has_the_tasks_of(stamp):
         notes.append(Shelf(workspace, before).put_away(path, notebook, bool(tell)))
         text = ""
+        if before.assignment == stamp.assignment and is_among(before.owner, stamp.students):
+            notes.append(
+                "A team may hand in the set of any one of its members. To go on with the earlier "
+                f"set, run this again for {before.whose}, and name everyone when you submit."
+            )
     if shelf.holds(path) and not (Stamp.find(text) or _is_begun(text, released)):
         notes.append("Your earlier work on these tasks is back.")
         text = shelf.text_of(path)
     write_atomic(path, _completed(text, syllabus, stamp))
     workspace.remember(PERSONAL, "stamp", stamp.comment)
-    shelf.take_out(notebook if tell else None)
-    notes += _write_notebook(notebook, syllabus) if tell else []
+    shelf.take_out()
+    notes += _answers_in_history(workspace, syllabus) if was_deleted else []
+    if tell:
+        notes += write_notebook(notebook, syllabus, shelf)
+    elif shelf.holds(notebook):
+        notes.append(
+            f"The notebook that you had for these tasks is in `{shelf.place}`. To get its cells "
+            "back, close this one and run `gradkit personal` in a terminal, with the same ids."
+        )
     return Dealt(stamp, syllabus, notes)
 
 
@@ -137,6 +148,14 @@ def _is_begun(text: str, syllabus: Syllabus) -> bool:
     return any(answers.is_answered(text, e) for e in syllabus.unit(PERSONAL).exercises)
 
 
+def _answers_in_history(workspace: Workspace, syllabus: Syllabus) -> Iterator[str]:
+    if kept := [e.id for e in syllabus.unit(PERSONAL).exercises if history.versions(workspace, e)]:
+        yield (
+            f"Your history has answers to {', '.join(kept)}. To bring one back, run "
+            f"`gradkit restore {kept[0]}`."
+        )
+
+
 def _completed(text: str, syllabus: Syllabus, stamp: Stamp) -> str:
     """The student's text with the stamp, and with each task that it lacks."""
     given = syllabus.skeleton.text(FILE)
@@ -152,20 +171,3 @@ def _completed(text: str, syllabus: Syllabus, stamp: Stamp) -> str:
             code = answers.find_definition(given, exercise.id) or ""
             text = answers.write_answer(text, exercise, code)
     return text
-
-
-def _write_notebook(path: Path, syllabus: Syllabus) -> list[str]:
-    released = (syllabus.root / NOTEBOOKS / NOTEBOOK).read_bytes()
-    tasks = [task for task in syllabus.tasks if task.unit == PERSONAL]
-    fresh, mine = filled(read_notebook(released, NOTEBOOK, outputs=True), tasks), None
-    if path.exists():
-        try:
-            mine = read_notebook(read_whole(path), NOTEBOOK, outputs=True)
-        except GradkitError as error:
-            return [
-                f"{error} It was left as it is. To get a new one, move it away and run this again."
-            ]
-    merged = merge_notebooks(mine, fresh, syllabus.unit(PERSONAL).exercises) if mine else fresh
-    if merged != mine:
-        write_atomic(path, json.dumps(merged, indent=1) + "\n")
-    return []

@@ -25,13 +25,18 @@ class Providing:
 
     def taken_back(self, file: str, text: str) -> str:
         """The file with the student's own answers again, in place of provided solutions."""
-        exercises = [exercise for exercise in self.asked_again if exercise.file == file]
-        for exercise in exercises:
-            text = write_answer(text, exercise, self._own(exercise))
-        if exercises:
-            names = ", ".join(exercise.id for exercise in exercises)
+        if names := ", ".join(exercise.id for exercise in self._asked_in(file)):
             self.notes.append(f"No longer provided, and back as you had them: {names}.")
+        for exercise in self._asked_in(file):
+            text = write_answer(text, exercise, self._own(exercise))
         return text
+
+    def set_aside(self, file: str, text: str) -> str:
+        """As `taken_back`, after putting the provided solutions in the history under that name."""
+        for exercise in self._asked_in(file):
+            if (code := read_answer(text, exercise)) and code != self._own(exercise):
+                history.keep(self.workspace, exercise, code, history.PROVIDED)
+        return self.taken_back(file, text)
 
     def remember(self) -> None:
         """Call this before any file is written."""
@@ -49,8 +54,11 @@ class Providing:
         for exercise in self.asked_again:
             self.workspace.remember(_TOPIC, exercise.id, None)
 
+    def _asked_in(self, file: str) -> list[Exercise]:
+        return [exercise for exercise in self.asked_again if exercise.file == file]
+
     def _own(self, exercise: Exercise) -> str:
         """With no record, the latest answer in the history; with none, the stub."""
-        saved = [version.code for version in history.versions(self.workspace, exercise)]
+        saved = [version.code for version in history.own_versions(self.workspace, exercise)]
         own = self.replaced.get(exercise.id, "".join(saved[-1:]))
         return own or find_definition(exercise.skeleton.text(exercise.file), exercise.symbol) or ""

@@ -88,7 +88,7 @@ class _HistorySearch:
 
     def _versions(self, exercise: Exercise) -> Iterator[tuple[int, Work]]:
         tried = {self.work.sources.get(exercise.file)}
-        for version in reversed(history.versions(self.workspace, exercise)):
+        for version in reversed(history.own_versions(self.workspace, exercise)):
             sources = answers.with_definitions(self.work.sources, {exercise: version.code})
             if sources[exercise.file] not in tried:
                 tried.add(sources[exercise.file])

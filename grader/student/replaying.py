@@ -75,7 +75,7 @@ class Replay:
     """The case that a verdict shows, or else the plain one. `autograd` must be importable."""
 
     def __init__(self, truths: Truths, exercise: Exercise, verdict: Verdict) -> None:
-        if verdict.probe is None and verdict.status not in _NOT_FAILING:
+        if exercise.waits_for or (verdict.probe is None and verdict.status not in _NOT_FAILING):
             raise GradkitError(f"{exercise.id} cannot be run yet. {verdict.message}")
         self.verdict, probes = verdict, exercise.code_probes
         self.probe = next((p for p in probes if p.label == verdict.probe), probes[0])

@@ -55,7 +55,7 @@ def was_written(workspace: Workspace, exercise: Exercise, code: str) -> bool:
     saved = answers.saved_part(code, exercise)
     lines = {line.strip() for part in saved for line in part.split("\n")}
     # An update may have replaced a provided solution, which the student then finds for themselves.
-    earlier = (v.code for v in history.versions(workspace, exercise) if v.origin != BY_UPDATE)
+    earlier = (v.code for v in history.own_versions(workspace, exercise) if v.origin != BY_UPDATE)
     alike = (old for old in earlier if all(line in old for line in lines))  # Parsing is slow.
     return any(answers.saved_part(old, exercise) == saved for old in alike)
 
@@ -112,7 +112,8 @@ def restore(workspace: Workspace, exercise: Exercise, number: int | None = None)
     saved = history.versions(workspace, exercise)
     text = workspace.text(exercise.file)
     if number is None:
-        candidates = [v for v in saved if answers.write_answer(text, exercise, v.code) != text]
+        own = history.own_versions(workspace, exercise)
+        candidates = [v for v in own if answers.write_answer(text, exercise, v.code) != text]
     else:
         candidates = [version for version in saved if version.number == number]
     if not candidates:

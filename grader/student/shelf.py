@@ -25,6 +25,10 @@ class Shelf:
             self.state / PERSONAL / f"{short}-{sha256(ascii(name).encode()).hexdigest()[:8]}"
         )
 
+    @property
+    def place(self) -> str:
+        return self.folder.relative_to(self.workspace.root).as_posix()
+
     def holds(self, file: Path) -> bool:
         return (self.folder / file.name).is_file()
 
@@ -41,24 +45,42 @@ class Shelf:
             _move(path, self.folder / path.relative_to(self.state))
         for name in (name for name in self.workspace.recall("hints") if name.startswith(PERSONAL)):
             self.workspace.remember("hints", name, 0)
-        place = self.folder.relative_to(self.workspace.root).as_posix()
         return (
-            f"The tasks of {self.stamp.whose} for {self.stamp.assignment} are kept in `{place}`, "
-            "with your answers. They come back if you ask for them again in that assignment."
+            f"The tasks of {self.stamp.whose} for {self.stamp.assignment} are kept in "
+            f"`{self.place}`, with your answers. They come back if you ask for them again in that "
+            "assignment."
         )
 
-    def take_out(self, notebook: Path | None) -> None:
-        """The file's copy stays here as well."""
+    def keep_notebook(self, notebook: Path) -> str:
+        """Keep a copy of one that has cells of these tasks. Gives what to tell the student."""
+        _copy(notebook, self.folder / notebook.name)
+        return (
+            f"{notebook.name} had cells for the tasks of {self.stamp.whose} in "
+            f"{self.stamp.assignment}. It is kept as it was in `{self.place}`."
+        )
+
+    def take_out(self) -> None:
+        """The history goes back to its place. The file's copy stays here as well."""
         for path in list(self.folder.glob(_HISTORIES)):
             _move(path, self.state / path.relative_to(self.folder))
-        if notebook and self.holds(notebook) and not notebook.exists():
-            _move(self.folder / notebook.name, notebook)
+
+    def retire(self, name: str) -> None:
+        """Keep a file under a name that nothing looks for."""
+        _move(self.folder / name, _aside(self.folder / name))
+
+
+def _aside(path: Path) -> Path:
+    return path.with_name(f"{sha256(path.read_bytes()).hexdigest()[:8]}-{path.name}")
+
+
+def _copy(path: Path, to: Path) -> None:
+    """What is in the way is kept under another name."""
+    if to.is_file() and to.read_bytes() != path.read_bytes():
+        write_atomic(_aside(to), to.read_bytes())
+    write_atomic(to, path.read_bytes())
 
 
 def _move(path: Path, to: Path) -> None:
-    """What is in the way is kept under another name."""
-    if to.is_file() and (old := to.read_bytes()) != path.read_bytes():
-        write_atomic(to.with_name(f"{sha256(old).hexdigest()[:8]}-{to.name}"), old)
-    write_atomic(to, path.read_bytes())
+    _copy(path, to)
     with suppress(FileNotFoundError):
         os.remove(path)

@@ -97,7 +97,7 @@ def submit(
 
 def _history(workspace: Workspace) -> dict[str, list[dict[str, str]]]:
     """Of the assignment's own exercises, and no others."""
-    kept = {e.id: history.versions(workspace, e) for e in workspace.assignment.exercises()}
+    kept = {e.id: history.own_versions(workspace, e) for e in workspace.assignment.exercises()}
     return {
         name: [
             {"time": version.time.isoformat(), "origin": version.origin, "code": version.code}

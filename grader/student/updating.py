@@ -33,6 +33,7 @@ from .merging import merge_notebooks
 from .providing import Providing
 from .saving import BY_UPDATE, keep_replaced
 from .servers import read_whole, wait_for_saves
+from .task_notebook import NOTEBOOK
 from .workspace import STATE, Workspace, handed_out, is_code
 
 _RESTART = "If you have just upgraded gradkit, restart the kernel of any notebook that is open."
@@ -99,7 +100,7 @@ def _bring_in(
     tell: Callable[[str], None],
 ) -> Update:
     stamp = workspace.last_stamp() if assignment.personal else None
-    own = (personal.FILE, personal.NOTEBOOK) if stamp else ()  # These are dealt, and not merged.
+    own = (personal.FILE, NOTEBOOK) if stamp else ()  # These are dealt, and not merged.
     files = _with_moved_lessons(workspace, {n: c for n, c in files.items() if n not in own})
     merger = _Merger(workspace, assignment, files)
     merged = {name: merger.merge(name, content) for name, content in files.items()}
@@ -232,7 +233,7 @@ class _Merger:
         else:
             write_atomic(self.result.backup / name, old)
             for syllabus in filter(None, (self.old, self.new)) if is_code(name) else ():
-                texts = decode(old), decode(content)
+                texts = self.providing.set_aside(name, decode(old)), decode(content)
                 keep_replaced(self.workspace, syllabus.skeleton, name, *texts, BY_UPDATE)
             self.result.changed.append(name)
         write_atomic(path, content)

@@ -179,7 +179,6 @@ def test_an_address_stands_for_its_name_but_not_the_other_way_round():
 
 
 TASK = task_of("temperature", "isru", "response")
-RULE = right_definition(TASK)
 BY_ENGINE = """\
         from . import ops
         a, b = Tensor(x.data, True), Tensor(w.data, True)
@@ -208,16 +207,39 @@ BY_ENGINE = """\
         ("dt * 2 * 0.437 * w.data", "dt * 2 * 0.437 * w", "`w.data`"),
         ("x.data / t**2", "x.data / t", "through `u`, you do not square the denominator"),
         ("ds = -np", "ds = np", "A sign is wrong on the way back through `s` or `y`"),
+        ("/ h.shape[1]", "/ len(h)", "you divide by the number of rows"),
+        ("/ h.shape[1]", "/ h.size", "you divide by the size of x"),
+        ("dh = g / s", "dh = 1 / s", "one term is not multiplied by g"),
+        ("-0.5 * dh", "-0.5 * g * dh", "multiply by g a second time"),
+        ("2 * 0.621", "1.24202", "a rounded constant"),
+        ("return dx, dw", "return dw, dx", "in the wrong order. It should be x, w"),
         ("        ds = ", BY_ENGINE + "        ds = ", "builds a graph of tensors"),
     ],
 )
 def test_a_slip_is_named_from_the_forward_pass_alone(worker, old, new, cause):
-    assert old in RULE
-    syllabus = with_tasks(STOCK, (TASK,))
-    file = {file_of("practice"): module_text("practice", [RULE.replace(old, new, 1)])}
-    report = Checker(syllabus).check(Work(solved() | file), syllabus.select([TASK.name]), worker)
-    (verdict,) = report.exercises
+    verdict = verdict_on(TASK, old, new, worker)
     assert verdict.passed == (cause is None) and (cause or "") in verdict.message
+
+
+@pytest.mark.parametrize(
+    ("blocks", "old", "new", "cause"),
+    [
+        ("adapter softsign gate", "w.data.T", "w.data", "do not transpose `w`"),
+        ("offset softsign gate", "sign(u)", "sign(x.data)", "the abs at `x`, and not at `u`"),
+        ("gain lorentzian gate", "dh / q", "dh / h", "the log at `h`, and not at `q`"),
+    ],
+)
+def test_a_slip_that_takes_other_blocks_is_named(worker, blocks, old, new, cause):
+    assert cause in verdict_on(task_of(*blocks.split()), old, new, worker).message
+
+
+def verdict_on(task, old, new, worker):
+    rule = right_definition(task)
+    assert old in rule
+    syllabus = with_tasks(STOCK, (task,))
+    file = {file_of("practice"): module_text("practice", [rule.replace(old, new, 1)])}
+    report = Checker(syllabus).check(Work(solved() | file), syllabus.select([task.name]), worker)
+    return report.exercises[0]
 
 
 def test_practice_keeps_to_what_is_done_and_leans_toward_mistakes():

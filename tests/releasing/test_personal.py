@@ -70,6 +70,12 @@ def statuses(workspace):
     return [verdict.status for verdict in report.exercises]
 
 
+def add_note(path, text):
+    notebook = nbformat.read(path, 4)
+    notebook.cells.append(nbformat.v4.new_markdown_cell(text))
+    nbformat.write(notebook, path)
+
+
 def tasks_of(course, student):
     return Sealed.read(course, "ps1").assignment.dealt_to(student).syllabus.tasks
 
@@ -146,16 +152,40 @@ def test_tasks_survive_amendments_and_the_next_assignment(course, tmp_path):
 
 def test_a_team_is_asked_again_and_gets_its_answers_back(course, tmp_path):
     workspace = desk(course, tmp_path / "ann", "ann", "bo")
-    answered = (workspace.root / FILE).read_bytes()
+    answered, notebook = (workspace.root / FILE).read_bytes(), workspace.root / NOTEBOOK
+    add_note(notebook, "Ours.")
+    type_into(notebook, answer_personal_2=(draft := "%%exercise personal_2\n# Not run yet."))
     release(course, "ps2", units="03", personal=2, team_size=2)
     notes = " ".join(updating.update(workspace, course / "release" / "ps2").notes)
     assert "are kept in" in notes and statuses(workspace) == ["todo", "todo"]
     deal(workspace, ["ann", "cy"], print)
     assert statuses(workspace) == ["todo", "failed"]
     updating.update(workspace, course / "release" / "ps1")
-    deal(workspace, ["bo", "ann"], print)
+    add_note(notebook, "Later.")
+    assert "The notebook that you had" in deal(workspace, ["bo", "ann"]).notes[-1]
+    for _ in range(2):
+        deal(workspace, ["bo", "ann"], print)
+        texts = [cell.source for cell in nbformat.read(notebook, 4).cells]
+        assert [texts.count(text) for text in ("Ours.", "Later.", draft)] == [1, 1, 1]
     assert (workspace.root / FILE).read_bytes() == answered
     assert statuses(workspace) == ["passed", "passed"]
+    assert "any one of its members" in " ".join(deal(workspace, ["al", "ann"], print).notes)
+
+
+def test_an_old_tab_that_is_saved_over_the_notebook_goes_to_its_own_shelf(course, tmp_path):
+    workspace = desk(course, tmp_path / "ann", "anm")
+    add_note(notebook := workspace.root / NOTEBOOK, "Of the first set.")
+    tab = notebook.read_bytes()
+    deal(workspace, ["ann"], print)
+    right = notebook.read_bytes()
+    notebook.write_bytes(tab.replace(b"Of the first set.", b"Typed in the old tab."))
+    assert "had cells for the tasks of 'anm'" in deal(workspace, ["ann"], print).notes[0]
+    assert notebook.read_bytes() == right
+    deal(workspace, ["anm"], print)
+    assert b"Typed in the old tab." in notebook.read_bytes()
+    (workspace.root / FILE).unlink()
+    assert "gradkit restore personal_1" in deal(workspace, ["anm"], print).notes[-1]
+    assert not deal(workspace, ["anm"], print).notes
 
 
 def test_taking_tasks_out_takes_their_prices_too():
@@ -206,6 +236,7 @@ def test_only_a_students_own_tasks_earn_marks(course, tmp_path):
         | dict.fromkeys(["whole", "ops", "bare", "rule", "typo"], (0, "review"))
         | {"idle": (0, marks["idle"][1])}
     )
+    assert ["classmate's" in rows[id]["reason"] for id in ("whole", "typo")] == [True, False]
     assert "2 would pass" in rows["typo"]["reason"] and "made for 'ann'" in rows["ops"]["reason"]
     with gradebook(course) as book:
         assert [book.find_submission("ps1", id).score for id in ("ann", "whole")] == [3, 0]
@@ -224,6 +255,17 @@ def test_only_a_students_own_tasks_earn_marks(course, tmp_path):
     assert [(rows[s]["score"], rows[s]["status"]) for s in ("ann", "typo", "whole")] == [
         ("10", "graded"), ("11", "graded"), ("0", "graded"),
     ]  # fmt: skip
+
+    release(course, amend=True, personal=3)
+    assert (grade(course)["typo"]["score"], grade(course)["typo"]["status"]) == ("11", "graded")
+    results = json.loads((course / "out" / "results" / "ann.json").read_bytes())
+    assert results["exercises"][-1]["status"] == "todo"
+    hand_in("typo", file_of(course, "ann"))
+    row = grade(course)["typo"]
+    assert (row["score"], row["status"]) == ("1", "review") and "for another id" in row["reason"]
+    write_sources(tmp_path, {"two": "student,exercise,score\nann,personal_4,1\n"})
+    with pytest.raises(GradkitError, match="If an amendment took it out"):
+        grade(course)
 
 
 def test_a_partner_whom_only_a_manifest_names_lends_no_tasks(course, tmp_path):
@@ -248,17 +290,22 @@ def test_gradescope_goes_by_its_own_record(course, tmp_path, monkeypatch, users,
     assert results["score"] == score and ("To review" in results["output"]) == (not score)
 
 
-def test_nbgraders_autograde_goes_by_the_folder(course):
-    for student in ("ann", "copier"):
-        desk(course, course / "submitted" / student / "ps1", "ann")
-        run("python", "-m", "nbgrader", "autograde", "ps1", f"--student={student}",
-            "--notebook=personal", cwd=course)  # fmt: skip
+def test_both_graders_believe_a_team_unless_its_members_differ(course):
+    """The copier names ann as a partner, which gives them her tasks. cy hands in nothing."""
+    teams = {"ann": ["ann"], "copier": ["copier", "ann"], "di": ["di", "cy"]}
+    for student, team in teams.items():
+        desk(course, course / "submitted" / student / "ps1", *team)
+    run("python", "-m", "nbgrader", "autograde", "ps1", "--notebook=personal", cwd=course)
     run("python", "-m", "nbgrader", "export", cwd=course)
     scores = {row["student_id"]: float(row["score"]) for row in read_csv(course / "grades.csv")}
-    assert scores == {"ann": 3, "copier": 0}
+    assert scores == {"ann": 3, "copier": 0, "di": 3}
     with gradebook(course) as book:
-        found = [book.find_submission_notebook("personal", "ps1", id) for id in scores]
-        assert [(n.flagged, n.needs_manual_grade) for n in found] == [(False, False), (True, True)]
+        found = [book.find_submission_notebook("personal", "ps1", id) for id in teams]
+        assert [n.flagged for n in found] == [n.needs_manual_grade for n in found] == [0, 1, 0]
+    marks = {id: (row["score"], row["status"]) for id, row in grade(course).items()}
+    assert marks == dict.fromkeys(["ann", "cy", "di"], ("3", "graded")) | {
+        "copier": ("0", "review")
+    }
 
 
 def test_a_notebook_alone_gets_solves_and_practises(course, tmp_path):
@@ -266,6 +313,8 @@ def test_a_notebook_alone_gets_solves_and_practises(course, tmp_path):
     cells, tasks = cells_of(workspace.root / NOTEBOOK), tasks_of(course, "ann")
     with Kernel(workspace.root) as kernel:
         kernel.run(cells["setup"].source)
+        assert "follow from your student id" in kernel.run('debug("personal_1")')
+        assert "is a unit" in kernel.run('hint("personal")')
         assert "between the brackets" in kernel.run("personal()")
         assert "follow from your student id" in kernel.run(cells["answer-personal_2"].source)
         assert "has the tasks of 'ann'" in kernel.run('personal("ann")')

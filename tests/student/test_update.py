@@ -91,6 +91,12 @@ def test_a_provided_solution_is_taken_back_when_it_is_asked_for_again(workspace,
         assert (WRONG in workspace.text(MUL.file)) == ("mul" not in provided)
     assert done.notes == ["No longer provided, and back as you had them: mul, div."]
     assert find_definition(workspace.text(MUL.file), "div") == find_definition(before, "div")
+    assert [v.origin for v in history.versions(workspace, find_exercise("div"))] == [
+        history.PROVIDED
+    ]
+    assert [version.code for version in history.own_versions(workspace, MUL)] == [WRONG]
+    with pytest.raises(GradkitError, match="no earlier answer"):
+        saving.restore(workspace, find_exercise("div"))
     saving.save_cell(workspace, MUL, RIGHT)
     assert update(workspace, release).notes == [] and RIGHT in workspace.text(MUL.file)
 

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ...judging.inputs import Array
+from ...judging.numerical import H
 
 # Each step's name and expression, in order.
 Steps = dict[str, ast.expr]
@@ -105,6 +106,14 @@ def evaluate(steps: Steps, x: Array, w: Array, meddle: Meddler | None = None) ->
         for name, step in steps.items():
             values[name] = visit(step)
     return values
+
+
+def slope_at(node: ast.expr, values: Mapping[Any, Any], point: Array) -> Array:
+    """That of an elementwise node in its first operand, if this were `point`."""
+    rest = [values[operand] for operand in operands(node)[1:]]
+    with np.errstate(all="ignore"):
+        above, below = (_value(node, [point + h, *rest], values) for h in (H, -H))
+        return np.asarray((above - below) / (2 * H))
 
 
 def switches(values: Mapping[Any, Any]) -> Iterable[Array]:

@@ -12,14 +12,15 @@ Cell = dict[str, Any]
 INTRODUCTION = """\
 # Your own tasks
 
-Nobody else in the class has these ops, so no answer to them can be looked up. They use only what
-the lessons have taught so far. In some you **derive** the rule. In others you **mend** a rule that
-has one mistake.
+These ops are made for you, each with constants of its own, so no answer to them can be looked up
+or pasted. They use only what the lessons have taught so far. In some you **derive** the rule. In
+others you **mend** a rule that has one mistake.
 
 Work as in any lesson: write inside `backward`, leave the forward pass as it is, and run the cell.
 A rule can use every value that the forward pass has named, and `unbroadcast`. It works on NumPy
-arrays, and may not ask the engine for the gradient. `hint("personal_1")` and
-`debug("personal_1")` work here too."""
+arrays, and may not ask the engine for the gradient. Leave a product of constants as a product: a
+rounded one fails. Once you have your tasks, `hint("personal_1")` and `debug("personal_1")` work
+here too."""
 
 _GET_THEM = """\
 **First get your tasks.** They follow from your student id, and are marked only under the id that

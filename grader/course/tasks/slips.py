@@ -5,7 +5,7 @@ differences of the bent op are then the gradient of whoever made that slip. So n
 """
 
 import ast
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from ...judging.causes.cause import Cause
 from ...judging.inputs import Array
 from .differences import Differences, Response
-from .formulas import Steps, operands, operation, uses, varying
+from .formulas import Steps, operands, operation, slope_at, uses, varying
 
 Values = Mapping[Any, Any]
 
@@ -37,7 +37,7 @@ def name_slip(steps: Steps, x: Array, w: Array, g: Array, yours: Sequence[Array]
     differences = Differences(steps, x, w)
     wrong = [i for i, true in enumerate(differences.gradients(g)) if not _agree(yours[i], true)]
     explains = []
-    for slip in _slips(steps, differences.values):
+    for slip in _slips(steps, differences.values, g):
         bent = differences.gradients(g, slip.nodes, slip.response)
         explains.append((slip, {i for i in wrong if _agree(yours[i], bent[i])}))
     for parts in ({*wrong}, *({i} for i in wrong)):
@@ -88,14 +88,16 @@ def _cause(found: list[Slip], is_whole: bool) -> Cause | None:
     return Cause(sentence if is_whole else f"{sentence} There is a second mistake.", id=first.id)
 
 
-def _slips(steps: Steps, values: Values) -> Iterator[Slip]:
+def _slips(steps: Steps, values: Values, g: Array) -> Iterator[Slip]:
     yield from _lost_routes(steps)
+    yield from _misuses_of_g(steps, values, g)
     for name, step in steps.items():
         moving = list(varying(step, steps))
         for node in moving:
             sentence = "A sign is wrong on the way back through {}."
             yield Slip("sign", sentence, name, [node], _times(-1))
-            for id, words, part, response in _wrong_slopes(node, moving, values):
+            wrong = (*_wrong_slopes(node, moving, values), *_slopes_elsewhere(node, steps, values))
+            for id, words, part, response in wrong:
                 yield Slip(
                     id, f"On the way back through {{}}, you {words}.", name, [part], response
                 )
@@ -115,6 +117,28 @@ def _lost_routes(steps: Steps) -> Iterator[Slip]:
             for node in nodes if nodes[1:] else ():
                 sentence = f"{opening} one of its routes through {{}}."
                 yield Slip(_HELD[1], sentence, name, [node], _times(0))
+
+
+def _misuses_of_g(steps: Steps, values: Values, g: Array) -> Iterator[Slip]:
+    for name, step in steps.items():
+        for node in (node for node in varying(step, steps) if values[node].shape == g.shape):
+            sentence = "On the way back through {}, you multiply by g a second time."
+            yield Slip("g-twice", sentence, name, [node], _times(g))
+            if name == "y" and node is not step:
+                sentence = "On the way back through {}, one term is not multiplied by g."
+                yield Slip("g-missing", sentence, name, [node], _times(1 / g))
+
+
+def _slopes_elsewhere(
+    node: ast.expr, steps: Steps, values: Values
+) -> Iterator[tuple[str, str, ast.expr, Response]]:
+    """The right formula for a curve's slope, with another of the op's values put into it."""
+    if curve := (_CURVES | {"power": "power", "maximum": "maximum"}).get(operation(node)):
+        own = operands(node)[0]
+        for name in (name for name in ("x", *steps) if values[name].shape == values[own].shape):
+            words = f"take the slope of the {curve} at `{name}`, and not at `{_written(own)}`"
+            slope = slope_at(node, values, values[name]) - slope_at(node, values, values[own])
+            yield "slope-at-another-value", words, node, _changed_by(np.multiply, slope)
 
 
 def _wrong_slopes(
@@ -139,6 +163,14 @@ def _wrong_slopes(
         other, power = ("mean", -1.0) if name == "sum" else ("sum", 1.0)
         factor = values[parts[0]].shape[-1] ** power
         yield f"{other}-for-{name}", f"treat the {name} as a {other}", node, _times(factor)
+    if name == "mean":
+        rows, features = values["x"].shape
+        for words, count in (("the number of rows", rows), ("the size of x", rows * features)):
+            words = f"divide by {words}, but the mean is over one row's features"
+            yield "wrong-count", words, node, _times(features / count)
+    if name == "matmul":
+        matrix, words = values[parts[1]], f"do not transpose `{_written(parts[1])}`"
+        yield "transpose-missing", words, node, _changed_by(np.matmul, matrix.T - matrix)
     if name == "mul":
         for part, partner in (pair for pair in (parts, parts[::-1]) if pair[0] in moving):
             words = f"leave out the factor `{_written(partner)}`"
@@ -157,6 +189,11 @@ def _times(factor: Any) -> Response:
 
 def _by_operand(slope: Any) -> Response:
     return lambda own, inner: slope * inner
+
+
+def _changed_by(product: Callable[[Any, Any], Any], change: Any) -> Response:
+    """The slope in the first operand is off by `change`. That in any other is as it was."""
+    return lambda own, inner: own + product(inner, change)
 
 
 def _written(node: ast.expr) -> str:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 
+from ...course import Syllabus
+from ...course.tasks import PERSONAL
 from ..lms.people import Directory
 from ..lms.tables import Row, Table, has_columns, label
 from .classlist import Classlist, Seat
@@ -103,7 +105,7 @@ def _adjustment(table: Table, row: Row, sections: Sections, seat: Seat | None) -
     points = {exercise.id: prices[exercise.id] for exercise in sections.assignment.exercises()}
     if (text := row[table.column("exercise")]) in prices.keys() - points.keys():
         raise table.error(row, f"{text} is a question. Mark it in its sheet or in formgrader.")
-    exercise = _exercise(table, row, points)
+    exercise = _exercise(table, row, points, sections.assignment.syllabus)
     column = table.column("score")
     reason = _reason(table, row)
     if not row[column] and (exercise in points or exercise in (TOTAL, REVIEW)):
@@ -127,11 +129,17 @@ def _adjustment(table: Table, row: Row, sections: Sections, seat: Seat | None) -
     return Adjustment(exercise, score, reason, points.get(exercise))
 
 
-def _exercise(table: Table, row: Row, points: Mapping[str, float]) -> str:
+def _exercise(table: Table, row: Row, points: Mapping[str, float], syllabus: Syllabus) -> str:
     text = row[table.column("exercise")]
     names = {label(name): name for name in (*_KINDS, *points)} | {"": TOTAL, "*": TOTAL}
     if text in points or label(text) in names:
         return text if text in points else names[label(text)]
+    if syllabus.get(text) or re.fullmatch(rf"{PERSONAL}_\d+", text):
+        raise table.error(
+            row,
+            f"'{text}' is not an exercise of this assignment as it is now. If an amendment took "
+            "it out, remove the row or put # at its start.",
+        )
     close = get_close_matches(label(text), names, n=1)
     advice = f"Did you mean '{names[close[0]]}'?" if close else f"Or use: {', '.join(_KINDS)}."
     raise table.error(row, f"'{text}' is not an exercise of this assignment. {advice}")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..intake.contents import meaning
 from ..written.marking import Written
-from .adjustments import BONUS, EXTENSION, REVIEW, TOTAL, Adjustment
+from .adjustments import ACCEPT, BONUS, EXTENSION, REVIEW, TOTAL, Adjustment
 from .records import Record
 
 # For the hash of each decision, the hashes of what it was first applied to.
@@ -38,11 +38,12 @@ class Memory:
         self, record: Record, rows: Iterable[Adjustment], written: Iterable[Written]
     ) -> Iterator[str]:
         """A reason for review for each mark that was given to something else."""
-        for row in (row for row in rows if row.exercise not in (BONUS, EXTENSION, REVIEW)):
+        for row in (row for row in rows if row.exercise not in (ACCEPT, BONUS, EXTENSION, REVIEW)):
             if self.unseen(row.to_json(), [code_of(record, row.exercise)]):
                 yield (
                     f"The `{row.exercise}` row of the adjustments was written for an earlier "
-                    "submission. Remove it, or reword its reason to keep it."
+                    f"submission{' or revision' * (row.exercise not in record.checked.code)}. "
+                    "Remove it, or reword its reason to keep it."
                 )
         for answer in (answer for answer in written if answer.in_sheet.is_by_name):
             if self.unseen((answer.question.id, answer.in_sheet.score), [answer.reply or ""]):

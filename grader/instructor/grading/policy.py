@@ -6,9 +6,11 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import cached_property
 
 from ...course.assignment import Assignment
 from ...course.tasks.owners import only_for
+from ...course.tasks.stamps import is_among, plain
 from ...judging.results import Report, Verdict
 from ..written.marking import Written
 from .adjustments import ACCEPT, BONUS, EXTENSION, LATE, REVIEW, TOTAL, Adjustment
@@ -25,6 +27,11 @@ _TO_ACCEPT = (
     "If that id is theirs, give a --roster that has it. If it is mistyped, an `accept` row lets "
     "them count. A `review` row leaves them at 0."
 )
+_A_CLASSMATES = (
+    "That id is a classmate's, so this may be a copy. If the two are a team, list them in "
+    "--groups. A `review` row leaves the tasks at 0, and an `accept` row lets them count."
+)
+_NOT_ACCEPTED = "The `accept` row was written for another id. To apply it to this one, reword it."
 
 
 @dataclass(frozen=True)
@@ -59,7 +66,8 @@ class Policy:
 
     def apply(self, seat: Seat, record: Record, by_hand: ByHand, *doubts: str) -> Marks:
         """`doubts` are further reasons for review."""
-        report, prices = self._counted(seat, record), self.sections.prices(seat)
+        memory = Memory(self.memories.get(seat.student, {}))
+        report, prices = self._counted(seat, record, memory), self.sections.prices(seat)
         is_current = self._is_current(record)
         checked = [_worth(v, prices[v.id]) if is_current else v for v in report.exercises]
         given = (*self.adjustments.get(seat.student, []), *by_hand.adjustments)
@@ -70,7 +78,6 @@ class Policy:
         notes = [*record.notes, *report.notes, *late_notes, *seat.notes]
         if report.max_score and not (report.score or record.absent or notes):
             notes.append("No exercise earned any points.")
-        memory = Memory(self.memories.get(seat.student, {}))
         typed = [score for score in by_hand.in_formgrader if score.name not in self.waived]
         further = (
             *doubts,
@@ -109,10 +116,19 @@ class Policy:
             memory=memory.kept,
         )
 
-    def _counted(self, seat: Seat, record: Record) -> Report:
-        if any(row.exercise == ACCEPT for row in self.adjustments.get(seat.student, ())):
-            return record.checked.report
-        return only_for(seat.team_ids, record.checked.owner, record.checked.report, _TO_ACCEPT)
+    def _counted(self, seat: Seat, record: Record, memory: Memory) -> Report:
+        """An `accept` row is about the id that the tasks had when it was first applied."""
+        owner, report = record.checked.owner, record.checked.report
+        foreign = [plain(owner)] if owner and not is_among(owner, seat.team_ids) else []
+        rows = [row for row in self.adjustments.get(seat.student, ()) if row.exercise == ACCEPT]
+        if not (memory.unseen(rows[-1].to_json(), foreign) if rows else foreign):
+            return report
+        remedy = _A_CLASSMATES if plain(owner) in self._everyones_ids else _TO_ACCEPT
+        return only_for(seat.team_ids, owner, report, f"{remedy} {_NOT_ACCEPTED * bool(rows)}")
+
+    @cached_property
+    def _everyones_ids(self) -> set[str]:
+        return {plain(id) for seat in self.classlist.seats.values() for id in seat.person.ids}
 
     def _reasons(
         self, seat: Seat, record: Record, report: Report

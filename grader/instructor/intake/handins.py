@@ -14,7 +14,7 @@ from itertools import takewhile
 from ...files import decode
 from ..lms import BLACKBOARD, CANVAS
 from ..lms.people import Sender
-from .manifests import claimed_students
+from .manifests import claimed_students, stamped_team
 from .names import original, stem
 from .stamps import Stamp
 from .tree import Node, Refused, Unreadable, Walk
@@ -53,7 +53,8 @@ class Handin:
     def sender(self) -> Sender:
         latest_first = [upload for upload in reversed(self.uploads) if not upload.escapes]
         named = list(filter(None, (claimed_students(upload.node) for upload in latest_first)))
-        claims = named[0] if named else ()
+        stamped = (stamped_team(upload.node, self.student) for upload in latest_first)
+        claims = named[0] if named else next(stamped, ())
         dropped = tuple(sorted({name for names in named for name in names} - set(claims)))
         stamps = [upload.stamp for upload in latest_first if upload.stamp] or [Stamp("")]
         address = next(filter(None, (stamp.address for stamp in stamps)), "")

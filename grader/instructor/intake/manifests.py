@@ -7,7 +7,11 @@ from typing import Any
 
 from ... import stored
 from ...course.assignment import FORMAT, MANIFEST, SUBMISSION
+from ...course.tasks import PERSONAL
+from ...course.tasks.stamps import Stamp, is_among
+from ...course.tasks.task import file_of
 from ...errors import GradkitError
+from ...files import decode
 from .tree import Node, Refused, Unreadable, Walk
 
 _LARGEST_TEAM = 100
@@ -58,6 +62,22 @@ def claimed_students(top: Node) -> tuple[str, ...]:
             files = sorted(Walk().files(top), key=lambda file: len(file[0].parts))
             found = [node for _, node in files if node.name == SUBMISSION]
         return read_claim(found[0]).students if found and not top.leaves(top) else ()
+    return ()
+
+
+def stamped_team(top: Node, student: str) -> tuple[str, ...]:
+    """The team that its personal tasks were fetched for, if `student` is in it. They come first.
+
+    nbgrader's exchange hands in a workspace as it is, and there only this names a team.
+    """
+    with suppress(Refused, Unreadable):
+        found = [top]
+        for name in file_of(PERSONAL).split("/"):
+            children = (child for node in found if node.is_container for child in node.children())
+            found = [child for child in children if child.name == name and not child.leaves(top)]
+        if stamp := Stamp.find(*(decode(node.read()) for node in found if not node.is_container)):
+            mates = [mate for mate in stamp.students if not is_among(mate, [student])]
+            return (student, *mates) if 0 < len(mates) < len(stamp.students) else ()
     return ()
 
 

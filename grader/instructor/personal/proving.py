@@ -2,6 +2,7 @@
 
 import random
 import secrets
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, product
@@ -86,6 +87,7 @@ class Prover:
     def __init__(self, rules: Mapping[str, str], package: ModuleType, rng: random.Random) -> None:
         self.rules, self.package, self.rng = rules, package, rng
         self.numbers = np.random.default_rng(rng.getrandbits(64))
+        self._planted: Counter[str] = Counter()
 
     def forms(self, candidates: Sequence[Recipe], is_to_mend: bool) -> tuple[Form, ...]:
         even = evenly_hard(candidates)
@@ -116,11 +118,13 @@ class Prover:
     def _flawed(
         self, form: Form, rule: Lines, trials: list[tuple[Task, list[Case]]]
     ) -> Iterator[Form]:
-        """A kind is drawn before a place, so that the rare kinds turn up too."""
-        for kind in self.rng.sample(KINDS, len(KINDS)):
+        """The kinds that were planted least come first, or a few would fill the pool."""
+        shuffled = self.rng.sample(KINDS, len(KINDS))
+        for kind in sorted(shuffled, key=lambda kind: self._planted[kind.clue]):
             ways = list(with_mistake(rule, kind))
             for lines in self.rng.sample(ways, len(ways)):
                 if all(passed is False for passed in self._verdicts(trials, lines, _LAX)):
+                    self._planted[kind.clue] += 1
                     yield replace(form, flawed=lines, clue=kind.clue)
 
     def _verdicts(

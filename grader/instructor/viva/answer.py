@@ -10,6 +10,7 @@ import numpy as np
 
 from ...course import Exercise, Gradient, Probe
 from ...course.tasks.exercises import OwnRule, TaskExercise
+from ...course.tasks.stamps import Stamp
 from ...judging.cases import Case
 from ...judging.codec import decode
 from ...judging.inputs import Draw
@@ -62,7 +63,12 @@ class Answer:
 
     @property
     def standing(self) -> str:
-        """How it did in grading, for the examiner."""
+        """How it did in grading, for the examiner. Another's task earns nothing, even so."""
+        stamp = isinstance(self.exercise, TaskExercise) and Stamp.find(self.exercise.task.stamp)
+        return f"{self._outcome} The task is that of '{stamp.owner}'." if stamp else self._outcome
+
+    @property
+    def _outcome(self) -> str:
         if self.verdict.passed:
             return "The code passed every probe."
         if self.verdict.blocked_by:

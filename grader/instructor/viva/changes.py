@@ -174,7 +174,7 @@ def _key(
     notes = [
         ("What breaks", what),
         ("It breaks when", _when(broken)),
-        ("It still works when", _when(working) or _NO_PROBE),
+        ("It still works when", _when(working, answer) or _NO_PROBE),
         *([("Even unchanged, it fails when", _when(failing))] if failing else []),
         ("In grading", answer.standing),
     ]
@@ -197,12 +197,17 @@ def _smallest(answer: Answer, change: _Change, probe: Probe, rng: np.random.Gene
     return usual
 
 
-def _when(probes: Sequence[Probe]) -> str:
+def _when(probes: Sequence[Probe], tried_by: Answer | None = None) -> str:
+    """That one input works says little of others of its kind, so `tried_by` gives its shapes."""
+
     def described(probe: Probe) -> str:
-        return "the case is the plain one" if probe.label == "plain" else f"probe '{probe.label}'"
+        label = "the case is the plain one" if probe.label == "plain" else f"probe '{probe.label}'"
+        inputs = tried_by.usual(probe).inputs if tried_by and probe.asks_for == "backward" else ()
+        shapes = ", ".join(f"{name} {x.shape}" for name, x in inputs)
+        return (probe.until or label) + f" (tried: {shapes})" * bool(inputs[1:])
 
     # An unusual array comes with broadcasting or an axis, which is then the more likely cause.
     telling = [p for p in probes if _is_ordinary(p) and not p.until.startswith("the lengths are")]
-    said = list(dict.fromkeys(probe.until or described(probe) for probe in telling or probes))
+    said = list(dict.fromkeys(map(described, telling or probes)))
     rest = len(said) - _MOST_NAMED
     return "; ".join([*said[:_MOST_NAMED], *[f"and {rest} more"] * (rest > 0)])

@@ -102,7 +102,9 @@ class Setter:
         name = answer.exercise.id
         own = sum(offer.question.exercise == name for offer in self.chosen)
         mates = sum((o.question.exercise, o.question.kind) == (name, kind) for o in self.taken)
-        is_shared = kind == "change" and not answer.is_task and self._has_tasks
+        if kind == "change" and answer.is_task:
+            return _ON_THE_SHEET * own + min(mates, 1)
+        is_shared = kind == "change" and self._has_tasks
         return _ON_THE_SHEET * own + _ON_A_MATES * mates + _NOT_A_TASK * is_shared
 
     def _rows(self) -> int:

@@ -17,6 +17,7 @@ from ..rules import by_input, per_input
 from .cause import Cause, Sighting
 
 _LARGEST_REMEASURED = 200
+_MOST_REORDERED = 5
 
 
 class Pair(NamedTuple):
@@ -35,15 +36,32 @@ class Pair(NamedTuple):
 
 def relate(first: Sighting, second: Sighting | None) -> Cause | None:
     """Without a `second`, the first must hold too many numbers for a coincidence."""
+    if _is_in_another_order(first):
+        names = ", ".join(name for name, _ in first.case.inputs)
+        return Cause(f"Your gradients are right, but in the wrong order. It should be {names}.")
     pair, again = _pair(first), second and _pair(second)
     if pair is None or (again is None and len(np.unique(pair.true)) < 4):
         return None
     relations = (*_OF_RULES, *_OF_ANY, *_OF_ROUTES) if pair.all else (*_OF_ANY, *_OF_FUNCTIONS)
-    for relation in relations:
+    # Most relations would take an array that is all but the true one for some change of it.
+    for relation in (_nearly_right,) if pair.equals(pair.true) else relations:
         for cause in relation(pair):
             if again is None or cause in relation(again):
                 return cause
     return None
+
+
+def _is_in_another_order(sighting: Sighting) -> bool:
+    """For gradients of unlike shapes. `_another_input` has the others."""
+    case, seen, failure = sighting
+    if not (failure and failure.code == "shape" and case.upstreams and case.expected):
+        return False
+    truths = per_input(case, case.expected[0])
+    if not 1 < len(truths) <= _MOST_REORDERED or seen["parents"] != list(range(len(truths))):
+        return False
+    is_in_order = all(map(_close, seen["runs"][0], truths))
+    orders = permutations(seen["runs"][0])
+    return not is_in_order and any(all(map(_close, order, truths)) for order in orders)
 
 
 def _pair(sighting: Sighting) -> Pair | None:
@@ -57,7 +75,7 @@ def _pair(sighting: Sighting) -> Pair | None:
         return Pair(case, failure.subject, yours, true)
     gradients, place = by_input(case, seen["parents"], seen["runs"][0]), failure.place
     true = per_input(case, case.expected[0])[place]
-    if _close(gradients[place], true):
+    if _close(gradients[place], true) and not (failure.focus and failure.focus.run == 0):
         return None
     return Pair(case, failure.subject, gradients[place], true, place, gradients)
 
