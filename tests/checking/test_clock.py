@@ -45,6 +45,7 @@ def test_what_the_stopwatch_counts(ticks, spent, doubtful, monkeypatch):
     assert stopwatch.read() == pytest.approx((spent, doubtful), abs=1e-9)
 
 
+@pytest.mark.slow
 @posix
 def test_a_frozen_worker_loses_nothing_and_is_not_run_again(tmp_path):
     log = tmp_path / "log"
@@ -70,6 +71,7 @@ time.sleep(0.005)
     assert report.passed and len(set(log.read_text().split())) == 1
 
 
+@pytest.mark.slow
 @posix
 @pytest.mark.parametrize("name", ["SIGSTOP", "SIGKILL"])
 def test_a_worker_that_is_lost_once_is_replaced(name, tmp_path):

@@ -82,6 +82,7 @@ def test_the_result_is_what_check_prints_and_more(tmp_path):
     assert (result["student"], result["revision"], result["review"]) == ("bo", 0, [])
 
 
+@pytest.mark.slow
 def test_a_second_run_checks_only_what_is_missing_or_changed(tmp_path, examined):
     folder, out = write(tmp_path / "in", PAIR), tmp_path / "in" / "out"
     first = published(grade(folder, out).out)
@@ -100,6 +101,7 @@ def test_a_second_run_checks_only_what_is_missing_or_changed(tmp_path, examined)
     assert len(examined) == 6
 
 
+@pytest.mark.slow
 def test_an_unchanged_submission_is_not_even_read_again(tmp_path, monkeypatch):
     read = []
     monkeypatch.setattr(
@@ -119,6 +121,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
 def test_a_damaged_result_is_mended_or_named(damage, tmp_path):
     folder, out = write(tmp_path / "in", {"ann.zip": PAIR["ann.zip"]}), tmp_path / "out"
@@ -193,6 +196,7 @@ def test_a_fault_in_the_grader_is_no_zero_and_is_not_kept(tmp_path, monkeypatch)
     assert grade(tmp_path / "ann.zip", tmp_path / "out").mark("ann") == (FULL, "graded")
 
 
+@pytest.mark.slow
 def test_a_result_that_the_machine_may_have_caused_is_not_kept(tmp_path, examined, monkeypatch):
     write(tmp_path, {"ann.zip": PAIR["ann.zip"]})
     with monkeypatch.context() as patch:

@@ -83,6 +83,7 @@ def listed(message):
     return set(json.loads(message[message.index("[") : message.index("]") + 1]))
 
 
+@pytest.mark.slow
 def test_student_code_reaches_nothing(bubblewrap, tmp_path, port, monkeypatch):
     monkeypatch.setenv("LMS_TOKEN", "open sesame")
     options = set_up(tmp_path, ROOT, port)

@@ -198,6 +198,7 @@ def test_a_bad_file_of_groups_is_refused(groups, cause, tmp_path):
         classlist(tmp_path, {"ann.zip": by()}, {"groups": groups})
 
 
+@pytest.mark.slow
 def test_a_team_is_checked_and_marked_once_and_each_member_has_a_page(tmp_path, monkeypatch):
     checked, check = [], SubmissionChecker.check
     monkeypatch.setattr(SubmissionChecker, "check", lambda *a: checked.append(1) or check(*a))

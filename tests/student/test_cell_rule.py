@@ -214,6 +214,7 @@ class Student:
         return "".join([*codes, *(self.workspace.text(e.file) for e in exercises)])
 
 
+@pytest.mark.slow
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)
 @given(st.lists(STEP, min_size=6, max_size=14))
 def test_no_sequence_loses_an_answer_or_brings_one_back_unasked(steps):

@@ -52,6 +52,7 @@ def test_a_forgotten_breakpoint_costs_no_mark(checker, worker):
     assert verdict.passed and "`debug` stops there" in verdict.output
 
 
+@pytest.mark.slow
 def test_an_endless_loop_is_waited_for_once_and_holds_back_only_what_runs_it():
     own = "def back(g, x):\n    return g\nreturn back(g, a), back(g, b)"
     work = Work(with_answer("add", own, with_answer("unbroadcast", "while True:\n    pass")))

@@ -60,6 +60,7 @@ def test_an_answer_that_leans_on_its_own_forward_lines_is_kept_whole(workspace, 
     assert checker.check(workspace.work(), [MUL]).passed
 
 
+@pytest.mark.slow
 def test_an_answer_that_leans_on_old_given_code_holds_back_no_other(workspace, tmp_path, checker):
     update(workspace, make_release(tmp_path / "first", revision=1).root)
     div = find_exercise("div")
