@@ -20,13 +20,17 @@ from ..source.upgrading import with_additions
 from . import history
 from .servers import wait_for_saves
 from .shelf import Shelf
-from .task_notebook import NOTEBOOK, write_notebook
+from .task_notebook import NOTEBOOK, has_other_tasks, write_notebook
 from .teams import team
 from .workspace import Workspace
 
 FILE = file_of(PERSONAL)
 
 _LONGEST_ID = 100
+_AN_OLD_COPY = (
+    f"{FILE} had lost its tasks. It is now as it was when you last set them aside, without any "
+    "later answer."
+)
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,8 @@ def deal(
         )
     was_deleted = before and before.has_the_tasks_of(stamp) and "from_op" not in text
     if before and not before.has_the_tasks_of(stamp):
-        notes.append(Shelf(workspace, before).put_away(path, notebook, bool(tell)))
+        is_theirs = bool(tell) and not has_other_tasks(notebook, before)
+        notes.append(Shelf(workspace, before).put_away(path, notebook, is_theirs))
         text = ""
         if before.assignment == stamp.assignment and is_among(before.owner, stamp.students):
             notes.append(
@@ -80,7 +85,7 @@ def deal(
                 f"set, run this again for {before.whose}, and name everyone when you submit."
             )
     if shelf.holds(path) and not (Stamp.find(text) or _is_begun(text, released)):
-        notes.append("Your earlier work on these tasks is back.")
+        notes.append(_AN_OLD_COPY if was_deleted else "Your earlier work on these tasks is back.")
         text = shelf.text_of(path)
     write_atomic(path, _completed(text, syllabus, stamp))
     workspace.remember(PERSONAL, "stamp", stamp.comment)
@@ -88,7 +93,7 @@ def deal(
     notes += _answers_in_history(workspace, syllabus) if was_deleted else []
     if tell:
         notes += write_notebook(notebook, syllabus, shelf)
-    elif shelf.holds(notebook):
+    elif shelf.notebooks():
         notes.append(
             f"The notebook that you had for these tasks is in `{shelf.place}`. To get its cells "
             "back, close this one and run `gradkit personal` in a terminal, with the same ids."

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from ..course import Exercise
+from ..course.tasks.stamps import Stamp
 from ..judging.results import Report, Verdict
 from ..running.checker import Checker
 from ..running.process import Limits, Worker
@@ -150,6 +151,13 @@ def _cells_never_saved(workspace: Workspace, notebooks: Mapping[str, Notebook]) 
         for exercise, code in attempts(notebook, exercises).items():
             text = workspace.text(exercise.file)
             if not differs(text, exercise, code):
+                continue
+            theirs = Stamp.find(code)
+            if theirs and not theirs.has_the_tasks_of(workspace.stamp or theirs):
+                yield (
+                    f"The {exercise.id} cell in {name} is a task of '{theirs.owner}' for "
+                    f"{theirs.assignment}. `gradkit personal` sets it aside and writes yours."
+                )
                 continue
             if not (answers.is_answered(text, exercise) and was_written(workspace, exercise, code)):
                 yield (

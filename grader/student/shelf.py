@@ -4,6 +4,7 @@ import os
 import re
 from contextlib import suppress
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
 
 from ..course.tasks import PERSONAL
@@ -40,7 +41,8 @@ class Shelf:
         if file.is_file() and b"from_op" in (content := file.read_bytes()):
             write_atomic(self.folder / file.name, content)
         if with_notebook and notebook.is_file():
-            _move(notebook, self.folder / notebook.name)
+            self._add(notebook)
+            notebook.unlink()
         for path in list(self.state.glob(_HISTORIES)):
             _move(path, self.folder / path.relative_to(self.state))
         for name in (name for name in self.workspace.recall("hints") if name.startswith(PERSONAL)):
@@ -53,7 +55,7 @@ class Shelf:
 
     def keep_notebook(self, notebook: Path) -> str:
         """Keep a copy of one that has cells of these tasks. Gives what to tell the student."""
-        _copy(notebook, self.folder / notebook.name)
+        self._add(notebook)
         return (
             f"{notebook.name} had cells for the tasks of {self.stamp.whose} in "
             f"{self.stamp.assignment}. It is kept as it was in `{self.place}`."
@@ -64,23 +66,33 @@ class Shelf:
         for path in list(self.folder.glob(_HISTORIES)):
             _move(path, self.state / path.relative_to(self.folder))
 
-    def retire(self, name: str) -> None:
-        """Keep a file under a name that nothing looks for."""
-        _move(self.folder / name, _aside(self.folder / name))
+    def notebooks(self) -> list[Path]:
+        """Those that wait here, in the order in which they came."""
+        found = self.folder.glob(f"{PERSONAL}*.ipynb")
+        return sorted(found, key=lambda path: (len(path.name), path.name))
+
+    def retire_notebooks(self) -> None:
+        """They stay, under names that nothing looks for."""
+        for path in self.notebooks():
+            _move(path, _aside(path))
+
+    def _add(self, notebook: Path) -> None:
+        content, waiting = notebook.read_bytes(), self.notebooks()
+        if not any(path.read_bytes() == content for path in waiting):
+            names = (f"{PERSONAL}{f'-{n}' * (n > 1)}.ipynb" for n in count(1))
+            write_atomic(
+                next(p for p in map(self.folder.joinpath, names) if not p.exists()), content
+            )
 
 
 def _aside(path: Path) -> Path:
     return path.with_name(f"{sha256(path.read_bytes()).hexdigest()[:8]}-{path.name}")
 
 
-def _copy(path: Path, to: Path) -> None:
+def _move(path: Path, to: Path) -> None:
     """What is in the way is kept under another name."""
     if to.is_file() and to.read_bytes() != path.read_bytes():
         write_atomic(_aside(to), to.read_bytes())
     write_atomic(to, path.read_bytes())
-
-
-def _move(path: Path, to: Path) -> None:
-    _copy(path, to)
     with suppress(FileNotFoundError):
         os.remove(path)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from ..course import Syllabus
@@ -25,33 +26,50 @@ def write_notebook(path: Path, syllabus: Syllabus, shelf: Shelf) -> Iterator[str
     tasks = [task for task in syllabus.tasks if task.unit == PERSONAL]
     fresh = filled(read_notebook(released, NOTEBOOK, outputs=True), tasks)
     try:
-        shelved, mine = _read(shelf.folder / NOTEBOOK), _read(path)
+        shelved = [_read(waiting) for waiting in shelf.notebooks()]
+        mine = _read(path) if path.exists() else None
     except GradkitError as error:
         yield f"{error} It was left as it is. To get a new one, move it away and run this again."
         return
-    stamps = [stamp for cell in (mine["cells"] if mine else ()) if (stamp := _stamp_of(cell))]
-    others = dict.fromkeys(stamp for stamp in stamps if not stamp.has_the_tasks_of(shelf.stamp))
+    stamps = _stamps_in(mine) if mine else []
+    others = [stamp for stamp in stamps if not stamp.has_the_tasks_of(shelf.stamp)]
     for stamp in others:
         yield Shelf(shelf.workspace, stamp).keep_notebook(path)
-    exercises = syllabus.unit(PERSONAL).exercises
-    merged = merge_notebooks(shelved, fresh, exercises) if shelved else fresh
     # If all its tasks are others', so are its notes.
-    if mine and not (others and others.keys() >= set(stamps)):
-        # An answer that is as it was handed out must not replace one from the shelf.
-        untouched = {source_of(cell) for cell in fresh["cells"] if shelved and answer_in(cell)}
-        cells = (cell for cell in mine["cells"] if source_of(cell) not in untouched)
-        own = mine | {"cells": [cell for cell in cells if _stamp_of(cell) not in others]}
-        merged = merge_notebooks(own, merged, exercises)
-    if merged == shelved:
-        write_atomic(path, (shelf.folder / NOTEBOOK).read_bytes())
+    copies = [*shelved, mine] if mine and not (others and others == stamps) else shelved
+    merged = _joined(copies, fresh, shelf.stamp, syllabus)
+    if [merged] == shelved:
+        write_atomic(path, shelf.notebooks()[0].read_bytes())
     elif merged != mine:
         write_atomic(path, json.dumps(merged, indent=1) + "\n")
-    if shelved:
-        shelf.retire(NOTEBOOK)
+    if shelved[1:]:
+        yield f"{NOTEBOOK} joins several copies. Each is kept as it was in `{shelf.place}`."
+    shelf.retire_notebooks()
 
 
-def _read(path: Path) -> Notebook | None:
-    return read_notebook(read_whole(path), str(path), outputs=True) if path.exists() else None
+def has_other_tasks(path: Path, own: Stamp) -> bool:
+    with suppress(GradkitError, OSError):
+        return not all(stamp.has_the_tasks_of(own) for stamp in _stamps_in(_read(path)))
+    return False
+
+
+def _joined(copies: list[Notebook], fresh: Notebook, own: Stamp, syllabus: Syllabus) -> Notebook:
+    """The notes of all, and the last answer to each task that is not as it was handed out."""
+    merged, untouched = fresh, set[str]()
+    for copy in copies:
+        cells = (cell for cell in copy["cells"] if source_of(cell) not in untouched)
+        kept = [cell for cell in cells if (_stamp_of(cell) or own).has_the_tasks_of(own)]
+        merged = merge_notebooks(copy | {"cells": kept}, merged, syllabus.unit(PERSONAL).exercises)
+        untouched = {source_of(cell) for cell in fresh["cells"] if answer_in(cell)}
+    return merged
+
+
+def _read(path: Path) -> Notebook:
+    return read_notebook(read_whole(path), str(path), outputs=True)
+
+
+def _stamps_in(notebook: Notebook) -> list[Stamp]:
+    return list(dict.fromkeys(filter(None, map(_stamp_of, notebook["cells"]))))
 
 
 def _stamp_of(cell: Cell) -> Stamp | None:

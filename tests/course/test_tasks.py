@@ -21,6 +21,7 @@ from grader.course.tasks.exercises import define, probes_of
 from grader.course.tasks.forms import BLOCKS, Form, blocks_within, evenly_hard, ideas_of, recipes
 from grader.course.tasks.leaning import all_ideas, choose
 from grader.course.tasks.overlay import with_tasks
+from grader.course.tasks.owners import only_for
 from grader.course.tasks.pool import Pool
 from grader.course.tasks.stamps import Stamp, is_among
 from grader.course.tasks.task import Task, file_of, module_text
@@ -28,6 +29,7 @@ from grader.errors import GradkitError
 from grader.instructor.personal import proving
 from grader.instructor.personal.rules import KINDS, read_rules, rule_of
 from grader.judging.observe import observe_rule
+from grader.judging.results import Report, Verdict
 from grader.running.checker import Checker
 from grader.source.work import Work
 from tests.support.answers import ROOT, STOCK, solved
@@ -171,6 +173,16 @@ def test_any_id_stays_text_in_a_stamp(pool, id):
     (task,) = pool.deal((id,), 1)
     assert Stamp.find(task.definition) == Stamp((id,), "ps1")
     assert callable(define(task.name, task.definition, PACKAGE))
+
+
+def test_anothers_tasks_say_nothing_about_the_shared_exercises():
+    shared, task = (
+        Verdict("mul", "01", "passed", 1, 1),
+        Verdict("personal_1", "personal", "passed", 1, 1),
+    )
+    assert not only_for(["bo"], "ann", Report(0, [shared])).review
+    report = only_for(["bo", "bo"], "ann", Report(0, [shared, task]))
+    assert report.score == 1 and "the work of 'bo'. They" in report.review[0]
 
 
 def test_an_address_stands_for_its_name_but_not_the_other_way_round():

@@ -59,9 +59,14 @@ def test_marks_typed_for_other_points_are_named_and_wait(graded, prebuilt):
     warned = [line.split()[1] for line in said if "typed for it" in line]
     assert sorted(warned) == ["question-used-twice", "test-add", "test-mul"]
     reason = grade(graded)["bo"]["reason"]
-    assert re.findall(r"formgrader, (\S+) was", reason) == ["add", "mul", "01-used-twice"]
+    assert re.findall(r"formgrader, (\S+) was", reason) == ["01-used-twice", "add", "mul"]
     type_in(test_mul=3, test_add=0.5, question_used_twice=4)
     assert grade(graded)["bo"]["status"] == "graded"
+
+    release(graded, amend=True, skip="mul", points="div=3,add=0.5")
+    assert grade(graded)["bo"]["status"] == "graded"
+    release(graded, amend=True, skip="", points="mul=5,div=3,add=0.5")
+    assert "mul was given 3 out of other points" in grade(graded)["bo"]["reason"]
 
 
 def test_nbgrader_accepts_an_earlier_revisions_notebook(course, prebuilt):

@@ -9,7 +9,7 @@ import pytest
 
 from grader.errors import GradkitError
 from grader.instructor.gradebook import syncing
-from tests.releasing.classroom import FULL, NOTEBOOK, grade, hand_in, read_csv
+from tests.releasing.classroom import FULL, NOTEBOOK, grade, hand_in, read_csv, right
 from tests.support.oracle import optional
 from tests.support.releases import cells_of, gradebook
 
@@ -64,6 +64,20 @@ def test_what_staff_typed_in_formgrader_stays_and_joins_the_total(graded):
         assert mark.auto_score < mark.manual_score == 1
 
 
+def test_a_typed_mark_does_not_pass_silently_to_another_answer(graded):
+    with gradebook(graded) as book:
+        for cell in ("test-mul", "test-div", "question-used-twice"):
+            book.find_grade(cell, LESSON, "ps1", "bo").manual_score = 0.5
+        book.db.commit()
+    assert grade(graded)["bo"]["status"] == "graded"
+    hand_in(graded, "bo", right(), question_used_twice="They add up.")
+    for _ in range(2):
+        earlier = re.findall(r"(\S+) was given 0.5 for an earlier", grade(graded)["bo"]["reason"])
+        assert earlier == ["01-used-twice", "mul"]
+    (rows := graded / "rows.csv").write_text("student,exercise,score\nbo,review,\n", "utf-8")
+    assert grade(graded, adjustments=str(rows))["bo"]["status"] == "graded"
+
+
 def test_adjustments_and_penalties_give_the_same_total_in_both(graded):
     path = graded / "adjustments.csv"
     path.write_text("student,exercise,score,reason\nann,div,0.25,x\nann,bonus,3,y\n", "utf-8")
@@ -78,13 +92,15 @@ def test_adjustments_and_penalties_give_the_same_total_in_both(graded):
     assert "1 day late (-0.55)" in preface
 
 
-def test_a_withdrawn_submission_keeps_no_mark(graded):
+def test_a_withdrawn_submission_keeps_no_mark(graded, capsys):
     with gradebook(graded) as book:
         book.find_grade("test-mul", LESSON, "ps1", "bo").manual_score = 1
         book.db.commit()
     grade(graded)
+    assert "Formgrader has marks for" not in capsys.readouterr().out
     shutil.move(graded / "submitted/bo", graded / "aside")
     grade(graded)
+    assert "Formgrader has marks for bo," in capsys.readouterr().out
     assert totals(graded) == {"ann": FULL, "bo": 0}
     assert "withdrawn" in cells_of(graded / "autograded/bo/ps1" / NOTEBOOK)["gradkit"].source
     shutil.move(graded / "aside", graded / "submitted/bo")

@@ -174,18 +174,30 @@ def test_a_team_is_asked_again_and_gets_its_answers_back(course, tmp_path):
 
 def test_an_old_tab_that_is_saved_over_the_notebook_goes_to_its_own_shelf(course, tmp_path):
     workspace = desk(course, tmp_path / "ann", "anm")
-    add_note(notebook := workspace.root / NOTEBOOK, "Of the first set.")
-    tab = notebook.read_bytes()
+    tab = (notebook := workspace.root / NOTEBOOK).read_bytes()
+    add_note(notebook, "Of the first set.")
     deal(workspace, ["ann"], print)
     right = notebook.read_bytes()
-    notebook.write_bytes(tab.replace(b"Of the first set.", b"Typed in the old tab."))
+    notebook.write_bytes(tab)
+    add_note(notebook, "Typed in the old tab.")
+    assert "is a task of 'anm'" in " ".join(submitting.submit(workspace, "ann").warnings)
     assert "had cells for the tasks of 'anm'" in deal(workspace, ["ann"], print).notes[0]
     assert notebook.read_bytes() == right
     deal(workspace, ["anm"], print)
-    assert b"Typed in the old tab." in notebook.read_bytes()
+    assert all(note in notebook.read_bytes() for note in (b"in the old tab", b"Of the first set"))
     (workspace.root / FILE).unlink()
-    assert "gradkit restore personal_1" in deal(workspace, ["anm"], print).notes[-1]
+    old, kept = deal(workspace, ["anm"], print).notes
+    assert "without any later answer" in old and "gradkit restore personal_1" in kept
     assert not deal(workspace, ["anm"], print).notes
+
+
+def test_a_notebook_stays_with_the_tasks_that_its_cells_hold(course, tmp_path):
+    workspace = desk(course, tmp_path / "ann", "ann")
+    add_note(notebook := workspace.root / NOTEBOOK, "Mine.")
+    mine = notebook.read_bytes()
+    deal(workspace, ["bo"])  # As from a cell, which leaves the notebook as it is.
+    deal(workspace, ["ann"], print)
+    assert notebook.read_bytes() == mine
 
 
 def test_taking_tasks_out_takes_their_prices_too():

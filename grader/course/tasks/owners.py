@@ -44,9 +44,11 @@ def with_strangers_noted(report: Report, work: Work, tasks: Iterable[Task]) -> R
 
 def only_for(ids: Sequence[str], owner: str, report: Report, remedy: str = "") -> Report:
     """The report as it counts for whoever has these ids. `remedy` ends the reason for review."""
-    if not owner or is_among(owner, ids):
+    if not owner or is_among(owner, ids) or all(v.unit != PERSONAL for v in report.exercises):
         return report
-    known = " or ".join(f"'{id}'" for id in ids[:4]) or "nobody whose id is known"
+    known = (
+        " or ".join(f"'{id}'" for id in list(dict.fromkeys(ids))[:4]) or "nobody whose id is known"
+    )
     fact = f"The personal tasks are those of '{owner}', and this is the work of {known}."
     passed = sum(verdict.passed for verdict in report.exercises if verdict.unit == PERSONAL)
     reason = f"{fact} They count as 0, though {passed} would pass. {remedy}".strip()

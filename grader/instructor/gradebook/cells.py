@@ -54,8 +54,9 @@ def typed_for_other_points(
         if now and now != cell.max_score:
             typed = gradebook.db.query(api.Grade).filter_by(cell_id=cell.id)
             if students := sorted(g.student.id for g in typed.filter(api.Grade.manual_score > 0)):
+                was = f"was worth {cell.max_score:g}" if cell.max_score else "is asked for again"
                 yield (
-                    f"Warning: {cell.name} was worth {cell.max_score:g}, and is now worth {now:g}. "
+                    f"Warning: {cell.name} {was}, and is now worth {now:g}. "
                     f"The marks typed for it in formgrader stay as they are, so look at them "
                     f"again: {', '.join(students)}."
                 )

@@ -7,11 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ...course import Exercise, Syllabus
+from ...course import Syllabus
 from ...course.assignment import Assignment
 from ...source.cells import ANSWER, TEST, cell_name
 from ..grading.adjustments import BONUS, Adjustment
+from ..grading.memory import TypedScore
 from ..grading.store import file_stem
+from ..written.marking import Written
 from ..written.sheets import Mark
 from .markdown import verbatim, with_its_lines
 
@@ -52,14 +54,25 @@ class Typed:
         found = {name: self.marks.get(cell, Mark()).comment for name, cell in cells.items()}
         return {name: comment for name, comment in found.items() if comment}
 
-    def scores(self, assignment: Assignment) -> Iterator[tuple[Exercise, float]]:
-        for e in assignment.exercises():
-            if (score := self.score(_cell(assignment.syllabus, TEST, e.unit, e.id))) is not None:
-                yield e, score
+    def scores(self, assignment: Assignment, written: Iterable[Written]) -> list[TypedScore]:
+        syllabus = assignment.syllabus
+        asked = {
+            _cell(syllabus, TEST, e.unit, e.id): (e.id, e.points) for e in assignment.exercises()
+        }
+        asked |= {
+            (w.question.notebook, w.question.cell): (w.question.id, w.out_of) for w in written
+        }
+        marks = ((cell, self.marks[cell].score) for cell in sorted(self.marks))
+        return [
+            TypedScore("/".join(cell), score, *asked.get(cell, ("", 0)))
+            for cell, score in marks
+            if score is not None
+        ]
 
     def adjustments(self, assignment: Assignment) -> Iterator[Adjustment]:
-        for e, score in self.scores(assignment):
-            yield Adjustment(e.id, min(score, e.points), _BY_HAND, e.points)
+        for e in assignment.exercises():
+            if (score := self.score(_cell(assignment.syllabus, TEST, e.unit, e.id))) is not None:
+                yield Adjustment(e.id, min(score, e.points), _BY_HAND, e.points)
         if self.extra_credit:
             yield Adjustment(BONUS, self.extra_credit, _BY_HAND)
 

@@ -14,7 +14,6 @@ from ...errors import GradkitError
 from ...source.questions import find_questions, read_lessons
 from ..grading.classlist import Seat
 from ..grading.marks import Marks
-from ..grading.memory import OutOf
 from ..grading.policy import ByHand
 from ..grading.records import Record
 from ..grading.store import file_stem
@@ -57,6 +56,7 @@ class CourseSync:
         self._copies = Copies(course, self.name, lessons, self.questions, pictures)
         self._entries: list[Entry] = []
         self._typed: dict[str, Typed] = {}
+        self._marked: set[str] = set()
         if self.has_gradebook:
             with self._scores() as scores:
                 self._typed = scores.typed()
@@ -67,13 +67,13 @@ class CourseSync:
         typed, clashes = self._typed_for(seat.student).joined(mates)
         written, more = self._sheets.read(seat, record, typed.marks)
         adjustments, comments = typed.adjustments(self.assignment), typed.comments(self.assignment)
-        scores = [OutOf(e.id, score, e.points) for e, score in typed.scores(self.assignment)]
-        scores += [OutOf(w.question.id, w.in_formgrader.score, w.out_of) for w in written]
+        scores = typed.scores(self.assignment, written)
         return ByHand(list(adjustments), written, comments, clashes + more, scores)
 
     def add(self, marks: Marks) -> None:
         if marks.status == "missing":
             return
+        self._marked.add(file_stem(marks.student))
         self._sheets.offer(marks)
         self._sheets.look_for_pictures(marks)
         if self.has_gradebook:
@@ -91,6 +91,12 @@ class CourseSync:
         self._flush()
         for warning in self._sheets.finish():
             self.warn(warning)
+        others = sorted(self._typed.keys() - self._marked)
+        if strays := [id for id in others if self._typed[id].scores(self.assignment, ())]:
+            self.warn(
+                f"Formgrader has marks for {', '.join(strays)}, who have no submission here. "
+                "If any were meant for a team, or for a student under another id, type them there."
+            )
 
     def _enter(self, entry: Entry) -> None:
         self._entries.append(entry)

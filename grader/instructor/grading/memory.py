@@ -6,19 +6,20 @@ from typing import NamedTuple
 
 from ..intake.contents import meaning
 from ..written.marking import Written
-from .adjustments import ACCEPT, BONUS, EXTENSION, REVIEW, TOTAL, Adjustment
+from .adjustments import ACCEPT, BONUS, EXTENSION, REVIEW, Adjustment
 from .records import Record
 
 # For the hash of each decision, the hashes of what it was first applied to.
 Remembered = Mapping[str, Sequence[str]]
 
 
-class OutOf(NamedTuple):
-    """A score as staff typed it, and what the thing that it is for is worth now."""
+class TypedScore(NamedTuple):
+    """One that is in formgrader. `name` is empty if its `cell` is no longer asked for."""
 
-    name: str
-    score: float | None
-    points: float
+    cell: str
+    score: float
+    name: str = ""
+    points: float = 0
 
 
 class Memory:
@@ -52,28 +53,41 @@ class Memory:
                     "changed since. Mark it in its own row."
                 )
 
-    def repriced(self, rows: Iterable[Adjustment], total: float) -> Iterator[str]:
-        """A reason for review for each row whose score was out of other points at first."""
-        for row in rows:
-            points = total if row.exercise == TOTAL else row.out_of
-            if points and self._is_repriced(OutOf(row.exercise, row.score, points), row.reason):
+    def repriced(self, rows: Iterable[Adjustment], points: Mapping[str, float]) -> Iterator[str]:
+        """A reason for review for each row whose score was out of other points at first.
+
+        `points` has those of the rows that count now. A score of 0 means the same out of any.
+        """
+        for row in (row for row in rows if row.score):
+            now = points.get(row.exercise)
+            if self._has_changed(("out of", row.to_json()), now and f"{now:g}"):
                 yield (
                     f"The `{row.exercise}` row of the adjustments was written for other points "
-                    f"than the present {points:g}. Mend its score, or reword its reason to keep it."
+                    f"than the present {now:g}. Mend its score, or reword its reason to keep it."
                 )
 
-    def repriced_in_formgrader(self, scores: Iterable[OutOf]) -> Iterator[str]:
-        for typed in scores:
-            if self._is_repriced(typed, None) or (typed.score or 0) > typed.points:
-                yield (
-                    f"In formgrader, {typed.name} was given {typed.score:g} out of other points "
-                    f"than the present {typed.points:g}. Change it, or keep it with a `review` row."
-                )
+    def outdated_in_formgrader(
+        self, record: Record, scores: Iterable[TypedScore], waived: Sequence[str]
+    ) -> Iterator[str]:
+        """The same two doubts, for the marks that were typed there."""
+        for cell, score, name, points in scores:
+            counts = bool(points) and name not in waived
+            work = ascii(record.replies[name]) if name in record.replies else code_of(record, name)
+            given = f"In formgrader, {name} was given {score:g}"
+            advice = "Change it, or keep it with a `review` row."
+            if self._has_changed(("typed for", cell, score), counts and work):
+                yield f"{given} for an earlier answer. {advice}"
+            is_repriced = self._has_changed(("typed out of", cell, score), counts and f"{points:g}")
+            if counts and score and (is_repriced or score > points):
+                yield f"{given} out of other points than the present {points:g}. {advice}"
 
-    def _is_repriced(self, typed: OutOf, reason: str | None) -> bool:
-        """A score of 0 means the same out of any points."""
-        decision = ("out of", typed.name, typed.score, reason)
-        return bool(typed.score and self.unseen(decision, [f"{typed.points:g}"]))
+    def _has_changed(self, decision: object, subject: object) -> bool:
+        """Without a subject the decision does not count now, and is remembered as it was."""
+        if subject:
+            return bool(self.unseen(decision, [str(subject)]))
+        if (key := _hash(decision)) in self._before:
+            self.kept[key] = self._before[key]
+        return False
 
 
 def code_of(record: Record, exercise: str = "") -> str:

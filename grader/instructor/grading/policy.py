@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from ...course.assignment import Assignment
+from ...course.tasks import PERSONAL
 from ...course.tasks.owners import only_for
 from ...course.tasks.stamps import is_among, plain
 from ...judging.results import Report, Verdict
@@ -16,9 +17,9 @@ from ..written.marking import Written
 from .adjustments import ACCEPT, BONUS, EXTENSION, LATE, REVIEW, TOTAL, Adjustment
 from .classlist import Classlist, Seat
 from .marks import Marks
-from .memory import Memory, OutOf, Remembered, code_of
+from .memory import Memory, Remembered, TypedScore, code_of
 from .records import Record, open_doubts
-from .sections import Sections
+from .sections import Prices, Sections
 
 Decisions = Mapping[str, Adjustment]
 
@@ -48,7 +49,7 @@ class ByHand:
     written: Sequence[Written] = ()
     comments: Mapping[str, str] = field(default_factory=dict)
     clashes: Sequence[str] = ()
-    in_formgrader: Sequence[OutOf] = ()
+    in_formgrader: Sequence[TypedScore] = ()
 
 
 @dataclass(frozen=True)
@@ -78,11 +79,10 @@ class Policy:
         notes = [*record.notes, *report.notes, *late_notes, *seat.notes]
         if report.max_score and not (report.score or record.absent or notes):
             notes.append("No exercise earned any points.")
-        typed = [score for score in by_hand.in_formgrader if score.name not in self.waived]
         further = (
             *doubts,
             *self._doubts_about_time(seat, record, last, memory),
-            *memory.repriced_in_formgrader(typed),
+            *memory.outdated_in_formgrader(record, by_hand.in_formgrader, self.waived),
         )
         reasons = [*self._reasons(seat, record, report), *((reason, None) for reason in further)]
         unsettled = self._unsettled(reasons, last, memory)
@@ -90,9 +90,7 @@ class Policy:
         review += [] if TOTAL in last else by_hand.clashes
         from_file = {row.exercise: row for row in self.adjustments.get(seat.student, [])}
         review += memory.outdated(record, from_file.values(), by_hand.written)
-        idle = {*self.waived, *(row.exercise for row in by_hand.adjustments)}
-        total = sum(points for name, points in prices.items() if name not in self.waived)
-        review += memory.repriced((r for r in from_file.values() if r.exercise not in idle), total)
+        review += memory.repriced(from_file.values(), self._out_of(from_file, prices, by_hand))
         if not is_current:
             review.append(
                 "It was graded when the exercises or their points were different. Grade it again."
@@ -122,6 +120,8 @@ class Policy:
         foreign = [plain(owner)] if owner and not is_among(owner, seat.team_ids) else []
         rows = [row for row in self.adjustments.get(seat.student, ()) if row.exercise == ACCEPT]
         if not (memory.unseen(rows[-1].to_json(), foreign) if rows else foreign):
+            return report
+        if all(v.id in self.waived for v in report.exercises if v.unit == PERSONAL):
             return report
         remedy = _A_CLASSMATES if plain(owner) in self._everyones_ids else _TO_ACCEPT
         return only_for(seat.team_ids, owner, report, f"{remedy} {_NOT_ACCEPTED * bool(rows)}")
@@ -163,6 +163,13 @@ class Policy:
             yield f"The roster has no time for this submission. {advice}"
         elif memory.unseen(seat.time, [code_of(record)]):
             yield f"The work has changed, and the roster's time for it has not. {advice}"
+
+    def _out_of(self, rows: Decisions, prices: Prices, by_hand: ByHand) -> Prices:
+        """What each of the rows is out of, unless it is waived or overridden in formgrader."""
+        idle = {*self.waived, *(row.exercise for row in by_hand.adjustments)}
+        total = sum(points for name, points in prices.items() if name not in self.waived)
+        own = {name: row.out_of or 0 for name, row in rows.items() if name not in idle}
+        return own | {TOTAL: total}
 
     def _adjusted(self, verdict: Verdict, last: Decisions) -> Verdict:
         if verdict.id in self.waived:

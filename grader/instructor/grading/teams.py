@@ -129,7 +129,12 @@ class Attribution:
         members = [*own, *(group or (() if is_anothers and len(named) == 1 else named))]
         authors.members = list(dict.fromkeys(members))
         for other in named:
-            if other not in authors.members or (is_anothers and not group):
+            if group and other not in authors.members and not is_anothers:
+                reason = (
+                    f"The submission of {_title(authors)} names {other}, who is not in its group."
+                )
+                self._doubt([*authors.members, other], f"{reason} See whose it is.")
+            elif other not in authors.members or (is_anothers and not group):
                 reason = f"The submission of {_title(authors)} says that it is {other}'s."
                 self._doubt([*authors.members, other], f"{reason} See whose it is.")
             elif self.has_roster and other.row is None and other != person:
