@@ -1,5 +1,6 @@
 """Merging a new version of a lesson with the student's copy of it."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from ..source.skeleton import Slot
 Cell = dict[str, Any]
 
 _KEPT = ("source", "attachments", "outputs", "execution_count")
+_COMMENT = re.compile(r"#.*\S")
 
 
 def merge_notebooks(mine: Notebook, fresh: Notebook, exercises: Sequence[Slot]) -> Notebook:
@@ -27,7 +29,9 @@ def merge_notebooks(mine: Notebook, fresh: Notebook, exercises: Sequence[Slot]) 
             last = twin
             if _is_the_students(cell, exercises) or source_of(cell) == source_of(twin):
                 twin |= {key: cell[key] for key in _KEPT if key in cell}
-        elif _is_the_students(cell, exercises):
+            elif notes := _notes_in(cell, exercises, source_of(twin)):
+                twin["source"] = _with_notes(source_of(twin), source_of(cell), notes)
+        elif _is_the_students(cell, exercises) or _notes_in(cell, exercises):
             following.setdefault(id(last), []).append(cell)
     cells = following.get(id(None), [])
     for cell in merged:
@@ -54,3 +58,19 @@ def _is_the_students(cell: Cell, exercises: Sequence[Slot]) -> bool:
     if grade_id(cell) == "setup" or source_of(cell).startswith("score("):
         return False
     return not grade_id(cell).startswith(text_id(source_of(cell)))
+
+
+def _notes_in(cell: Cell, exercises: Sequence[Slot], twin: str = "") -> list[str]:
+    """The comments that the student wrote in an exercise's cell."""
+    if not (found := answer_in(cell)):
+        return []
+    given = [twin, *(e.skeleton.text(e.file) for e in exercises if e.symbol == found[0])]
+    return [c for c in _COMMENT.findall(source_of(cell)) if not any(c in text for text in given)]
+
+
+def _with_notes(fresh: str, mine: str, notes: list[str]) -> str:
+    """They keep their places, unless something around them has changed."""
+    is_same_code = _COMMENT.sub("", mine).split() == _COMMENT.sub("", fresh).split()
+    if is_same_code and all(comment in mine for comment in _COMMENT.findall(fresh)):
+        return mine
+    return "\n".join([fresh, "", *notes])

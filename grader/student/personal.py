@@ -16,7 +16,7 @@ from ..course.tasks.task import file_of
 from ..errors import GradkitError
 from ..files import write_atomic
 from ..source import answers
-from ..source.upgrading import with_additions
+from ..source.upgrading import with_additions, with_comments
 from . import history
 from .servers import wait_for_saves
 from .shelf import Shelf
@@ -84,10 +84,13 @@ def deal(
                 "A team may hand in the set of any one of its members. To go on with the earlier "
                 f"set, run this again for {before.whose}, and name everyone when you submit."
             )
+    own = set() if Stamp.find(text) else _lines(text) - _lines(released.skeleton.text(FILE))
     if shelf.holds(path) and not (Stamp.find(text) or _is_begun(text, released)):
-        notes.append(_AN_OLD_COPY if was_deleted else "Your earlier work on these tasks is back.")
+        notes.append(_AN_OLD_COPY if was_deleted else "These tasks are back as you left them.")
         text = shelf.text_of(path)
-    write_atomic(path, _completed(text, syllabus, stamp))
+    text = _completed(text, syllabus, stamp)
+    notes += [shelf.keep_file(path)] if own - _lines(text) else []
+    write_atomic(path, text)
     workspace.remember(PERSONAL, "stamp", stamp.comment)
     shelf.take_out()
     notes += _answers_in_history(workspace, syllabus) if was_deleted else []
@@ -149,6 +152,10 @@ def _notebook(workspace: Workspace) -> Path:
     return min(found, key=lambda path: len(path.parts), default=workspace.root / NOTEBOOK)
 
 
+def _lines(text: str) -> set[str]:
+    return {line.strip() for line in text.splitlines()} - {""}
+
+
 def _is_begun(text: str, syllabus: Syllabus) -> bool:
     return any(answers.is_answered(text, e) for e in syllabus.unit(PERSONAL).exercises)
 
@@ -169,7 +176,9 @@ def _completed(text: str, syllabus: Syllabus, stamp: Stamp) -> str:
     elif _is_begun(text, syllabus.origin):
         text = f"{stamp.comment}\n{text}"
     else:
-        return with_additions(text, given)
+        return with_comments(
+            text, with_additions(text, given), [syllabus.origin.skeleton.text(FILE)]
+        )
     for exercise in syllabus.unit(PERSONAL).exercises:
         own = answers.find_definition(text, exercise.id) or ""
         if "from_op" not in own and not answers.is_answered(text, exercise):

@@ -30,6 +30,11 @@ class Shelf:
     def place(self) -> str:
         return self.folder.relative_to(self.workspace.root).as_posix()
 
+    @property
+    def last_notebook(self) -> Path:
+        """A copy of the one that was last written for these tasks, if it had the student's work."""
+        return self.folder / "last.ipynb"
+
     def holds(self, file: Path) -> bool:
         return (self.folder / file.name).is_file()
 
@@ -59,6 +64,15 @@ class Shelf:
         return (
             f"{notebook.name} had cells for the tasks of {self.stamp.whose} in "
             f"{self.stamp.assignment}. It is kept as it was in `{self.place}`."
+        )
+
+    def keep_file(self, file: Path) -> str:
+        """Keep a copy of one that has lines of the student's that its next text lacks."""
+        copy = _aside(file)
+        write_atomic(self.folder / copy.name, file.read_bytes())
+        return (
+            f"Some lines of yours in {file.name} have no place beside the tasks. The file is kept "
+            f"as it was in `{self.place}/{copy.name}`."
         )
 
     def take_out(self) -> None:

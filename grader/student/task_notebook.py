@@ -37,11 +37,16 @@ def write_notebook(path: Path, syllabus: Syllabus, shelf: Shelf) -> Iterator[str
         yield Shelf(shelf.workspace, stamp).keep_notebook(path)
     # If all its tasks are others', so are its notes.
     copies = [*shelved, mine] if mine and not (others and others == stamps) else shelved
+    if not copies and (last := _last(shelf)):
+        copies = [last]
+        yield f"{NOTEBOOK} is as it was when this last ran for these tasks, without any later edit."
     merged = _joined(copies, fresh, shelf.stamp, syllabus)
     if [merged] == shelved:
         write_atomic(path, shelf.notebooks()[0].read_bytes())
     elif merged != mine:
         write_atomic(path, json.dumps(merged, indent=1) + "\n")
+    if list(map(source_of, merged["cells"])) != list(map(source_of, fresh["cells"])):
+        write_atomic(shelf.last_notebook, path.read_bytes())
     if shelved[1:]:
         yield f"{NOTEBOOK} joins several copies. Each is kept as it was in `{shelf.place}`."
     shelf.retire_notebooks()
@@ -57,11 +62,25 @@ def _joined(copies: list[Notebook], fresh: Notebook, own: Stamp, syllabus: Sylla
     """The notes of all, and the last answer to each task that is not as it was handed out."""
     merged, untouched = fresh, set[str]()
     for copy in copies:
-        cells = (cell for cell in copy["cells"] if source_of(cell) not in untouched)
-        kept = [cell for cell in cells if (_stamp_of(cell) or own).has_the_tasks_of(own)]
+        ours = (cell for cell in copy["cells"] if (_stamp_of(cell) or own).has_the_tasks_of(own))
+        cells = (_stamped(cell, own) for cell in ours)
+        kept = [cell for cell in cells if source_of(cell) not in untouched]
         merged = merge_notebooks(copy | {"cells": kept}, merged, syllabus.unit(PERSONAL).exercises)
         untouched = {source_of(cell) for cell in fresh["cells"] if answer_in(cell)}
     return merged
+
+
+def _stamped(cell: Cell, own: Stamp) -> Cell:
+    """Running a cell saves its comment too, so that must name the present team."""
+    if (stamp := _stamp_of(cell)) and stamp != own:
+        return cell | {"source": source_of(cell).replace(stamp.comment, own.comment)}
+    return cell
+
+
+def _last(shelf: Shelf) -> Notebook | None:
+    with suppress(GradkitError, OSError):
+        return _read(shelf.last_notebook)
+    return None
 
 
 def _read(path: Path) -> Notebook:

@@ -191,6 +191,56 @@ def test_an_old_tab_that_is_saved_over_the_notebook_goes_to_its_own_shelf(course
     assert not deal(workspace, ["anm"], print).notes
 
 
+def test_the_notebook_that_an_old_tab_replaced_comes_back(course, tmp_path):
+    workspace = desk(course, tmp_path / "ann", "ann", solve=False)
+    add_note(notebook := workspace.root / NOTEBOOK, "Mine.")
+    deal(workspace, ["anm"], print)
+    tab = notebook.read_bytes()
+    deal(workspace, ["ann"], print)
+    for _ in range(2):
+        notebook.write_bytes(tab)
+        assert "without any later edit" in deal(workspace, ["ann"], print).notes[-1]
+        assert b"Mine." in notebook.read_bytes() and b"Mine." not in tab
+
+
+def test_notes_from_before_the_first_fetch_are_kept(course, tmp_path):
+    workspace = desk(course, tmp_path / "ann", solve=False)
+    text = workspace.text(FILE).replace("    raise Not", "    # Inside.\n    raise Not", 1)
+    write_sources(workspace.root, {FILE: f"{text}\n# At the end.\n"})
+    (note,) = deal(workspace, ["ann"], print).notes
+    assert "# At the end." in workspace.text(FILE)
+    assert "# Inside." in (workspace.root / note.split("`")[1]).read_text("utf-8")
+    assert not deal(workspace, ["ann"], print).notes
+    assert not deal(desk(course, tmp_path / "bo", solve=False), ["bo"], print).notes
+
+
+def test_an_answered_cell_names_the_present_team(course, tmp_path):
+    workspace = desk(course, tmp_path / "ann", "ann", "ed", solve=False)
+    source = cells_of(notebook := workspace.root / NOTEBOOK)["answer-personal_1"].source
+    type_into(notebook, answer_personal_1=f"{source}\n# A draft.")
+    deal(workspace, ["ann"], print)
+    after = cells_of(notebook)["answer-personal_1"].source
+    assert '"ed"' in source and '"ed"' not in after and "# A draft." in after
+
+
+def test_a_partners_mark_for_other_work_sends_the_whole_team_to_review(course):
+    def hand_in(student, text):
+        write_sources(course / "submitted" / student / "ps1", {FILE: text})
+
+    hand_in("gus", file_of(course, "gus"))
+    hand_in("bo", file_of(course, "bo"))
+    grade(course)
+    with gradebook(course) as book:
+        book.find_grade("test-personal_1", "personal", "ps1", "bo").manual_score = 0.5
+        book.db.commit()
+    assert {row["status"] for row in grade(course).values()} == {"graded"}
+    shutil.rmtree(course / "submitted" / "bo")
+    write(course / "submitted/gus/ps1", {"submission.json": json.dumps(TEAM)})
+    rows = grade(course)
+    assert "under bo, personal_1 was given 0.5 for an earlier" in rows["gus"]["reason"]
+    assert {row["status"] for row in rows.values()} == {"review"}
+
+
 def test_a_notebook_stays_with_the_tasks_that_its_cells_hold(course, tmp_path):
     workspace = desk(course, tmp_path / "ann", "ann")
     add_note(notebook := workspace.root / NOTEBOOK, "Mine.")
