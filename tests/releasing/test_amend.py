@@ -53,11 +53,12 @@ def test_marks_typed_for_other_points_are_named_and_wait(graded, prebuilt):
 
     type_in(test_mul=1, test_div=0, test_sub=1, question_used_twice=2)
     assert grade(graded)["bo"]["status"] == "graded"
-    type_in(test_add=1)
+    type_in(test_add=0.25)
     said = []
     release(graded, amend=True, say=said.append, points="mul=3,div=3,add=0.5", question_points="4")
     warned = [line.split()[1] for line in said if "typed for it" in line]
     assert sorted(warned) == ["question-used-twice", "test-add", "test-mul"]
+    type_in(test_div=2)
     reason = grade(graded)["bo"]["reason"]
     assert re.findall(r"formgrader, (\S+) was", reason) == ["01-used-twice", "add", "mul"]
     type_in(test_mul=3, test_add=0.5, question_used_twice=4)

@@ -9,7 +9,8 @@ import pytest
 
 from grader.errors import GradkitError
 from grader.instructor.gradebook import syncing
-from tests.releasing.classroom import FULL, NOTEBOOK, grade, hand_in, read_csv, right
+from tests.releasing.classroom import EXERCISES, FULL, NOTEBOOK, grade, hand_in, read_csv, right
+from tests.support.answers import with_answer
 from tests.support.oracle import optional
 from tests.support.releases import cells_of, gradebook
 
@@ -64,18 +65,66 @@ def test_what_staff_typed_in_formgrader_stays_and_joins_the_total(graded):
         assert mark.auto_score < mark.manual_score == 1
 
 
-def test_a_typed_mark_does_not_pass_silently_to_another_answer(graded):
-    with gradebook(graded) as book:
-        for cell in ("test-mul", "test-div", "question-used-twice"):
-            book.find_grade(cell, LESSON, "ps1", "bo").manual_score = 0.5
+def type_marks(course, student, score, *cells):
+    with gradebook(course) as book:
+        for cell in cells:
+            book.find_grade(cell, LESSON, "ps1", student).manual_score = score
         book.db.commit()
-    assert grade(graded)["bo"]["status"] == "graded"
+
+
+def outdated(row):
+    return re.findall(r"(\S+) was given \S+ for an earlier", row["reason"])
+
+
+@pytest.mark.parametrize("is_read_first", [True, False])
+def test_a_typed_mark_does_not_pass_silently_to_another_answer(graded, is_read_first):
+    type_marks(graded, "bo", 0.5, "test-mul", "test-div", "question-used-twice")
+    if is_read_first:
+        assert grade(graded)["bo"]["status"] == "graded"
     hand_in(graded, "bo", right(), question_used_twice="They add up.")
-    for _ in range(2):
-        earlier = re.findall(r"(\S+) was given 0.5 for an earlier", grade(graded)["bo"]["reason"])
-        assert earlier == ["01-used-twice", "mul"]
+    assert outdated(grade(graded)["bo"]) == ["01-used-twice", "mul"]
+    shutil.rmtree(graded / "out")
+    assert outdated(grade(graded)["bo"]) == ["01-used-twice", "mul"]
+    type_marks(graded, "bo", 1, "test-mul")
     (rows := graded / "rows.csv").write_text("student,exercise,score\nbo,review,\n", "utf-8")
     assert grade(graded, adjustments=str(rows))["bo"]["status"] == "graded"
+    hand_in(graded, "bo", right(), question_used_twice="They multiply.")
+    assert outdated(grade(graded)["bo"]) == ["01-used-twice"]
+
+
+@pytest.mark.slow
+def test_a_mended_helper_reopens_the_marks_of_the_answers_that_use_it(graded):
+    def submit(factor):
+        sources = with_answer("mul", "return k() * unbroadcast(g * b.data, a.shape), 0 * b.data")
+        text = sources[EXERCISES[0].file].replace("0 * b.data", "unbroadcast(g * a.data, b.shape)")
+        for student in ("ann", "bo"):
+            helper = f"\n\ndef k():\n    return {factor}\n"
+            hand_in(graded, student, right() | {EXERCISES[0].file: text + helper})
+        return grade(graded, adjustments=str(rows))
+
+    (rows := graded / "rows.csv").write_text("student,exercise,score\n", "utf-8")
+    submit(2)
+    type_marks(graded, "bo", 0.5, "test-mul")
+    rows.write_text("student,exercise,score\nann,mul,0.5\n", "utf-8")
+    assert not any("earlier" in row["reason"] for row in submit(3).values())
+    assert all("earlier" in row["reason"] for row in submit(1).values())
+    assert not any("earlier" in row["reason"] for row in grade(graded, waive=["mul"]).values())
+
+
+@pytest.mark.parametrize("typed, counted", [(-1, 0), (7, 1)])
+def test_a_typed_mark_out_of_range_goes_to_review(graded, typed, counted):
+    type_marks(graded, "ann", typed, "test-mul")
+    row = grade(graded)["ann"]
+    assert float(row["score"]) == FULL - 1 + counted
+    assert f"mul was given {typed}, which is not from 0 to 1" in row["reason"]
+
+
+def test_damage_to_the_record_of_typed_marks_stops_the_run(graded):
+    (path := graded / "marking/ps1/formgrader.json").write_text('{"format": 1}', "utf-8")
+    with pytest.raises(GradkitError, match=r"formgrader.json is damaged.*Or delete it"):
+        grade(graded)
+    path.unlink()
+    assert grade(graded)["bo"]["status"] == "graded"
 
 
 def test_adjustments_and_penalties_give_the_same_total_in_both(graded):

@@ -8,7 +8,7 @@ the same layout, from a lecturer's own syllabus, with a team and marked sheets.
 `additions-0.3.0.zip` its model answers, a history that names cells, and a list of notebooks.
 `release-0.3.0-alone.tar.xz` is the record of its given code that a workspace of no class keeps.
 `additions-0.4.0.zip` has a pool of personal tasks, a workspace's answers to them, its practice, and
-what `grade` and `viva` kept of its submission.
+what `grade` and `viva` kept of its submission. It also has what a mark in formgrader was for.
 """
 
 import json
@@ -25,6 +25,7 @@ from grader.course.tasks.overlay import with_tasks
 from grader.course.tasks.pool import Pool
 from grader.course.tasks.stamps import Stamp
 from grader.errors import GradkitError
+from grader.instructor.gradebook.targets import Targets
 from grader.instructor.grading.records import Record
 from grader.instructor.intake.manifests import read_claim
 from grader.instructor.intake.tree import DiskNode
@@ -269,6 +270,18 @@ def test_personal_tasks_practice_history_and_a_viva(tmp_path, worker):
     assert record.history["personal_1"][-1]["origin"] == "written by a cell"
     sheet = Folder(tmp_path / "viva", tmp_path / "results", "ps1").sheets["s1042"]
     assert len(sheet.questions) == len(sheet.keys) == 3
+
+
+def test_what_a_mark_in_formgrader_was_for(tmp_path):
+    with zipfile.ZipFile(HERE / "additions-0.4.0.zip") as archive:
+        archive.extractall(tmp_path)
+    targets, cell = Targets(tmp_path, "ps1"), "01_arithmetic/test-mul"
+    targets.take_in({"ann": {cell: (0.5, 4)}})
+    typed_earlier = targets.of("ann", cell, "unknown")
+    targets.take_in({"ann": {cell: (1, 4)}})
+    typed_now = targets.of("ann", cell, "unknown")
+    assert (typed_earlier.points, typed_now.points) == (1, 4)
+    assert len({typed_earlier.work, typed_now.work, "unknown"}) == 3
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):

@@ -11,7 +11,6 @@ from ...course import Syllabus
 from ...course.assignment import Assignment
 from ...source.cells import ANSWER, TEST, cell_name
 from ..grading.adjustments import BONUS, Adjustment
-from ..grading.memory import TypedScore
 from ..grading.store import file_stem
 from ..written.marking import Written
 from ..written.sheets import Mark
@@ -32,6 +31,10 @@ class Typed:
 
     marks: dict[Cell, Mark] = field(default_factory=dict)
     extra_credit: float = 0
+
+    @property
+    def has_scores(self) -> bool:
+        return any(mark.score is not None for mark in self.marks.values())
 
     def score(self, cell: Cell) -> float | None:
         return self.marks.get(cell, Mark()).score
@@ -54,25 +57,10 @@ class Typed:
         found = {name: self.marks.get(cell, Mark()).comment for name, cell in cells.items()}
         return {name: comment for name, comment in found.items() if comment}
 
-    def scores(self, assignment: Assignment, written: Iterable[Written]) -> list[TypedScore]:
-        syllabus = assignment.syllabus
-        asked = {
-            _cell(syllabus, TEST, e.unit, e.id): (e.id, e.points) for e in assignment.exercises()
-        }
-        asked |= {
-            (w.question.notebook, w.question.cell): (w.question.id, w.out_of) for w in written
-        }
-        marks = ((cell, self.marks[cell].score) for cell in sorted(self.marks))
-        return [
-            TypedScore("/".join(cell), score, *asked.get(cell, ("", 0)))
-            for cell, score in marks
-            if score is not None
-        ]
-
     def adjustments(self, assignment: Assignment) -> Iterator[Adjustment]:
         for e in assignment.exercises():
             if (score := self.score(_cell(assignment.syllabus, TEST, e.unit, e.id))) is not None:
-                yield Adjustment(e.id, min(score, e.points), _BY_HAND, e.points)
+                yield Adjustment(e.id, min(max(score, 0), e.points), _BY_HAND, e.points)
         if self.extra_credit:
             yield Adjustment(BONUS, self.extra_credit, _BY_HAND)
 
@@ -95,6 +83,16 @@ class Entry:
     comments: dict[Cell, str] = field(default_factory=dict)
     waiting: set[Cell] = field(default_factory=set)
     deductions: dict[str, float] = field(default_factory=dict)
+
+
+def graded_cells(
+    assignment: Assignment, written: Iterable[Written]
+) -> dict[str, tuple[str, float]]:
+    """By the path of each cell that counts, the id and the points of its exercise or question."""
+    syllabus = assignment.syllabus
+    cells = {_cell(syllabus, TEST, e.unit, e.id): (e.id, e.points) for e in assignment.exercises()}
+    cells |= {(w.question.notebook, w.question.cell): (w.question.id, w.out_of) for w in written}
+    return {"/".join(cell): cells[cell] for cell in sorted(cells)}
 
 
 def make_entry(marks: Marks, typed: Typed) -> Entry:

@@ -6,6 +6,7 @@ class's grades for it, so a batch would take a time that grows with the square o
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from nbgrader import api
@@ -15,10 +16,12 @@ from sqlalchemy import Table, bindparam, or_, select
 from ...errors import GradkitError
 from ..written.sheets import Mark
 from .entries import Cell, Entry, Typed
+from .targets import Targets
 
 _ASSIGNMENT, _NOTEBOOK, _CELL = (c.__table__ for c in (api.Assignment, api.Notebook, api.BaseCell))
 _STUDENT, _GRADE, _COMMENT = (c.__table__ for c in (api.Student, api.Grade, api.Comment))
 _SUBMISSION, _SUBMITTED = api.SubmittedAssignment.__table__, api.SubmittedNotebook.__table__
+_GRADE_CELL = api.GradeCell.__table__
 
 Values = dict[str, Any]
 
@@ -50,6 +53,14 @@ class Scores:
         for student, cell, comment in self._filled(_COMMENT, "manual_comment"):
             marks = found[student].marks
             marks[cell] = Mark(marks.get(cell, Mark()).score, comment)
+        return dict(found)
+
+    def typed_scores(self) -> dict[str, dict[str, tuple[float, float]]]:
+        """By student and by the path of its cell, each typed score and what that cell is worth."""
+        worth = dict(self.db.execute(select(_GRADE_CELL.c.id, _GRADE_CELL.c.max_score)).all())
+        found: dict[str, dict[str, tuple[float, float]]] = defaultdict(dict)
+        for student, cell, score in self._filled(_GRADE, "manual_score"):
+            found[student]["/".join(cell)] = score, worth.get(self.cells["GradeCell"].get(cell), 0)
         return dict(found)
 
     def write(self, entry: Entry) -> None:
@@ -113,6 +124,14 @@ class Scores:
             self.db.execute(table.update().where(table.c.id == bindparam("key")), old)
         if new := [v | {"cell_id": c, "notebook_id": n} for c, n, v in rows if c not in known]:
             self.db.execute(table.insert(), new)
+
+
+def note_targets(gradebook: api.Gradebook, course: Path, assignment: str) -> None:
+    """Keep what the typed scores are out of, before an amendment changes that."""
+    if gradebook.db.scalar(select(_ASSIGNMENT.c.id).filter_by(name=assignment)):
+        targets = Targets(course, assignment)
+        targets.take_in(Scores(gradebook, assignment).typed_scores())
+        targets.save()
 
 
 def _grade(entry: Entry, cell: Cell) -> Values:

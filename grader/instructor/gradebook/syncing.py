@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,21 +14,25 @@ from ...errors import GradkitError
 from ...source.questions import find_questions, read_lessons
 from ..grading.classlist import Seat
 from ..grading.marks import Marks
+from ..grading.memory import Doubt, work_of
 from ..grading.policy import ByHand
 from ..grading.records import Record
 from ..grading.store import file_stem
 from ..written.guides import with_guides
-from ..written.marking import Marking
+from ..written.marking import Marking, Written
 from . import CONFIG
 from .copies import Copies
-from .entries import Entry, Typed, make_entry, withdrawn_entry
+from .entries import Entry, Typed, graded_cells, make_entry, withdrawn_entry
 from .sheets import SheetSync, Split
+from .targets import Targets
 
 if TYPE_CHECKING:
     from .scores import Scores
 
 # Students in one transaction. Formgrader cannot save while one is open.
 _AT_ONCE = 50
+
+_TO_SETTLE = "Change it, or keep it with a `review` row."
 
 
 class CourseSync:
@@ -57,9 +61,11 @@ class CourseSync:
         self._entries: list[Entry] = []
         self._typed: dict[str, Typed] = {}
         self._marked: set[str] = set()
+        self._targets = Targets(course, self.name)
         if self.has_gradebook:
             with self._scores() as scores:
                 self._typed = scores.typed()
+                self._targets.take_in(scores.typed_scores())
 
     def by_hand(self, seat: Seat, record: Record) -> ByHand:
         """What is typed for one member of a team holds for all, but for extra credit."""
@@ -67,8 +73,8 @@ class CourseSync:
         typed, clashes = self._typed_for(seat.student).joined(mates)
         written, more = self._sheets.read(seat, record, typed.marks)
         adjustments, comments = typed.adjustments(self.assignment), typed.comments(self.assignment)
-        scores = typed.scores(self.assignment, written)
-        return ByHand(list(adjustments), written, comments, clashes + more, scores)
+        doubts = list(self._doubts(seat, record, written)) if typed.marks else []
+        return ByHand(list(adjustments), written, comments, clashes + more, doubts)
 
     def add(self, marks: Marks) -> None:
         if marks.status == "missing":
@@ -79,24 +85,45 @@ class CourseSync:
         if self.has_gradebook:
             entry = make_entry(marks, self._typed_for(marks.student))
             self._copies.write(marks, sum(entry.deductions.values()))
+            cells = graded_cells(self.assignment, marks.written)
+            works = {cell: work_of(marks.record, name) for cell, (name, _) in cells.items()}
+            self._targets.show(entry.student, works)
             self._enter(entry)
 
     def withdraw(self, student: str) -> None:
         """For a student who had a mark, and no longer has a submission."""
         if self.has_gradebook:
             self._copies.withdraw(student)
+            self._targets.show(file_stem(student), {})
             self._enter(withdrawn_entry(student, self._typed_for(student)))
 
     def finish(self) -> None:
         self._flush()
+        if self.has_gradebook:  # Staff may have gone on marking during the run.
+            with suppress(GradkitError), self._scores() as scores:
+                self._targets.take_in(scores.typed_scores())
+        self._targets.save()
         for warning in self._sheets.finish():
             self.warn(warning)
         others = sorted(self._typed.keys() - self._marked)
-        if strays := [id for id in others if self._typed[id].scores(self.assignment, ())]:
+        if strays := [id for id in others if self._typed[id].has_scores]:
             self.warn(
                 f"Formgrader has marks for {', '.join(strays)}, who have no submission here. "
                 "If any were meant for a team, or for a student under another id, type them there."
             )
+
+    def _doubts(
+        self, seat: Seat, record: Record, written: Sequence[Written]
+    ) -> Iterator[tuple[str, Doubt]]:
+        """About the team's typed scores, each with the id of its exercise or question."""
+        for cell, (name, points) in graded_cells(self.assignment, written).items():
+            work = work_of(record, name)
+            for mate in seat.mates:
+                if target := self._targets.of(file_stem(mate.student), cell, work):
+                    under = "" if mate is seat else f" under {mate.student}"
+                    given = f"In formgrader{under}, {name} was given {target.score:g}"
+                    for end in target.doubts(points, work):
+                        yield name, Doubt(f"{given}{end}. {_TO_SETTLE}", subject=f"{cell} {work}")
 
     def _enter(self, entry: Entry) -> None:
         self._entries.append(entry)

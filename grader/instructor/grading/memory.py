@@ -1,6 +1,6 @@
 """What each of the staff's decisions was about, so that none passes silently to later work."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -13,13 +13,17 @@ from .records import Record
 Remembered = Mapping[str, Sequence[str]]
 
 
-class TypedScore(NamedTuple):
-    """One that is in formgrader. `name` is empty if its `cell` is no longer asked for."""
+class Doubt(NamedTuple):
+    """A reason for review.
 
-    cell: str
-    score: float
-    name: str = ""
-    points: float = 0
+    Attributes:
+        about: the exercise whose score or waiver settles it, if there is one.
+        subject: what it has to be looked at again for, though its text stays the same.
+    """
+
+    text: str
+    about: str | None = None
+    subject: str = ""
 
 
 class Memory:
@@ -35,16 +39,28 @@ class Memory:
         first = self.kept[key] = self._before.get(key, sorted(hashes.values()))
         return [subject for subject, known in hashes.items() if known not in first]
 
+    def unsettled(self, review: Adjustment, doubts: Sequence[Doubt]) -> list[Doubt]:
+        """A `review` row settles what was there to see when it was written."""
+        texts = self.unseen(review.reason, (doubt.text for doubt in doubts))
+        subjects = self.unseen(("for", review.reason), (d.subject for d in doubts if d.subject))
+        return [doubt for doubt in doubts if doubt.text in texts or doubt.subject in subjects]
+
     def outdated(
-        self, record: Record, rows: Iterable[Adjustment], written: Iterable[Written]
+        self,
+        record: Record,
+        rows: Iterable[Adjustment],
+        written: Iterable[Written],
+        idle: Container[str],
     ) -> Iterator[str]:
-        """A reason for review for each mark that was given to something else."""
+        """A reason for review for each mark that was given to something else, unless it is idle."""
         for row in (row for row in rows if row.exercise not in (ACCEPT, BONUS, EXTENSION, REVIEW)):
-            if self.unseen(row.to_json(), [code_of(record, row.exercise)]):
+            # Results from gradkit 0.3 remember the first of these alone.
+            other = self.unseen(row.to_json(), [code_of(record, row.exercise)])
+            other += self.unseen(("for", row.to_json()), [work_of(record, row.exercise)])
+            if other and row.exercise not in idle:
                 yield (
                     f"The `{row.exercise}` row of the adjustments was written for an earlier "
-                    f"submission{' or revision' * (row.exercise not in record.checked.code)}. "
-                    "Remove it, or reword its reason to keep it."
+                    "submission or revision. Remove it, or reword its reason to keep it."
                 )
         for answer in (answer for answer in written if answer.in_sheet.is_by_name):
             if self.unseen((answer.question.id, answer.in_sheet.score), [answer.reply or ""]):
@@ -66,21 +82,6 @@ class Memory:
                     f"than the present {now:g}. Mend its score, or reword its reason to keep it."
                 )
 
-    def outdated_in_formgrader(
-        self, record: Record, scores: Iterable[TypedScore], waived: Sequence[str]
-    ) -> Iterator[str]:
-        """The same two doubts, for the marks that were typed there."""
-        for cell, score, name, points in scores:
-            counts = bool(points) and name not in waived
-            work = ascii(record.replies[name]) if name in record.replies else code_of(record, name)
-            given = f"In formgrader, {name} was given {score:g}"
-            advice = "Change it, or keep it with a `review` row."
-            if self._has_changed(("typed for", cell, score), counts and work):
-                yield f"{given} for an earlier answer. {advice}"
-            is_repriced = self._has_changed(("typed out of", cell, score), counts and f"{points:g}")
-            if counts and score and (is_repriced or score > points):
-                yield f"{given} out of other points than the present {points:g}. {advice}"
-
     def _has_changed(self, decision: object, subject: object) -> bool:
         """Without a subject the decision does not count now, and is remembered as it was."""
         if subject:
@@ -94,6 +95,19 @@ def code_of(record: Record, exercise: str = "") -> str:
     """What the answer to one exercise does, or else the answers to all."""
     code = {name: meaning(text) for name, (_, text) in record.checked.code.items()}
     return code.get(exercise) or ascii(sorted(code.items()))
+
+
+def work_of(record: Record, name: str) -> str:
+    """A hash of what a mark for an exercise or a question is for. Any other name stands for all.
+
+    An answer's verdict is part of it, since a mended helper changes that and not the answer.
+    """
+    if name in record.replies:
+        return _hash((record.replies[name], sorted(record.pictures.get(name, {}).values())))
+    passed = {verdict.id: verdict.passed for verdict in record.checked.report.exercises}
+    if name in passed:
+        return _hash((meaning(record.checked.code.get(name, (0, ""))[1]), passed[name]))
+    return _hash([work_of(record, part) for part in sorted({*passed, *record.replies})])
 
 
 def _hash(value: object) -> str:

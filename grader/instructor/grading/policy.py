@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -17,7 +17,7 @@ from ..written.marking import Written
 from .adjustments import ACCEPT, BONUS, EXTENSION, LATE, REVIEW, TOTAL, Adjustment
 from .classlist import Classlist, Seat
 from .marks import Marks
-from .memory import Memory, Remembered, TypedScore, code_of
+from .memory import Doubt, Memory, Remembered, code_of
 from .records import Record, open_doubts
 from .sections import Prices, Sections
 
@@ -42,14 +42,14 @@ class ByHand:
     Attributes:
         comments: on exercises, by id.
         clashes: reasons for review that last until staff agree on a mark.
-        in_formgrader: the scores that were typed there, for exercises and for questions.
+        doubts: about the scores that were typed in formgrader, by exercise or question.
     """
 
     adjustments: Sequence[Adjustment] = ()
     written: Sequence[Written] = ()
     comments: Mapping[str, str] = field(default_factory=dict)
     clashes: Sequence[str] = ()
-    in_formgrader: Sequence[TypedScore] = ()
+    doubts: Sequence[tuple[str, Doubt]] = ()
 
 
 @dataclass(frozen=True)
@@ -79,18 +79,19 @@ class Policy:
         notes = [*record.notes, *report.notes, *late_notes, *seat.notes]
         if report.max_score and not (report.score or record.absent or notes):
             notes.append("No exercise earned any points.")
-        further = (
-            *doubts,
+        reasons = [
+            *self._reasons(seat, record, report),
+            *map(Doubt, doubts),
             *self._doubts_about_time(seat, record, last, memory),
-            *memory.outdated_in_formgrader(record, by_hand.in_formgrader, self.waived),
-        )
-        reasons = [*self._reasons(seat, record, report), *((reason, None) for reason in further)]
+            *(doubt for name, doubt in by_hand.doubts if name not in self.waived),
+        ]
         unsettled = self._unsettled(reasons, last, memory)
         review = [*unsettled, *([_NOT_SEEN] if unsettled and REVIEW in last else [])]
         review += [] if TOTAL in last else by_hand.clashes
         from_file = {row.exercise: row for row in self.adjustments.get(seat.student, [])}
-        review += memory.outdated(record, from_file.values(), by_hand.written)
-        review += memory.repriced(from_file.values(), self._out_of(from_file, prices, by_hand))
+        idle = {*self.waived, *(row.exercise for row in by_hand.adjustments)}
+        review += memory.outdated(record, from_file.values(), by_hand.written, idle)
+        review += memory.repriced(from_file.values(), self._out_of(from_file, prices, idle))
         if not is_current:
             review.append(
                 "It was graded when the exercises or their points were different. Grade it again."
@@ -105,7 +106,7 @@ class Policy:
             waived=self.waived,
             notes=list(dict.fromkeys(notes)),
             doubts=list(dict.fromkeys(review)),
-            settled=list(dict.fromkeys(text for text, _ in reasons if text not in unsettled)),
+            settled=list(dict.fromkeys(r.text for r in reasons if r.text not in unsettled)),
             time=time,
             days_late=days,
             rate=self.late_penalty / 100,
@@ -130,43 +131,37 @@ class Policy:
     def _everyones_ids(self) -> set[str]:
         return {plain(id) for seat in self.classlist.seats.values() for id in seat.person.ids}
 
-    def _reasons(
-        self, seat: Seat, record: Record, report: Report
-    ) -> Iterator[tuple[str, str | None]]:
-        """Each reason for review, with the exercise that it is about, if it is about one."""
+    def _reasons(self, seat: Seat, record: Record, report: Report) -> Iterator[Doubt]:
         for reason in (*record.review, *report.review, *seat.doubts, self.sections.doubt(seat)):
             if reason:
-                yield reason, report.about.get(reason)
+                yield Doubt(reason, report.about.get(reason))
         if seat.is_named_elsewhere and report.max_score and not report.score:
-            yield "Their own work earns nothing, and another submission names them too.", None
+            yield Doubt("Their own work earns nothing, and another submission names them too.")
         for verdict, name in open_doubts(report, record.doubts):
-            yield record.doubts[name], name if name in self.sections.usual else verdict.id
+            yield Doubt(record.doubts[name], name if name in self.sections.usual else verdict.id)
 
-    def _unsettled(
-        self, reasons: Sequence[tuple[str, str | None]], last: Decisions, memory: Memory
-    ) -> list[str]:
-        """A `review` row settles what was there to see when it was written."""
-        texts = [text for text, about in reasons if about not in last and about not in self.waived]
+    def _unsettled(self, reasons: Sequence[Doubt], last: Decisions, memory: Memory) -> list[str]:
+        left = [r for r in reasons if r.about not in last and r.about not in self.waived]
         if REVIEW in last:
-            texts = memory.unseen(last[REVIEW].reason, texts)
-        return [] if TOTAL in last else texts
+            left = memory.unsettled(last[REVIEW], left)
+        return [] if TOTAL in last else [reason.text for reason in left]
 
     def _doubts_about_time(
         self, seat: Seat, record: Record, last: Decisions, memory: Memory
-    ) -> Iterator[str]:
+    ) -> Iterator[Doubt]:
         """A roster that gives the times must be as new as the work."""
         is_dated = record.absent or record.time or record.late or LATE in last
         if is_dated or not (self.late_penalty and self.classlist.has_times):
             return
-        advice = "Download the roster again, or give a `late` row."
+        advice, code = "Download the roster again, or give a `late` row.", code_of(record)
         if seat.time is None:
-            yield f"The roster has no time for this submission. {advice}"
-        elif memory.unseen(seat.time, [code_of(record)]):
-            yield f"The work has changed, and the roster's time for it has not. {advice}"
+            yield Doubt(f"The roster has no time for this submission. {advice}", subject=code)
+        elif memory.unseen(seat.time, [code]):
+            text = f"The work has changed, and the roster's time for it has not. {advice}"
+            yield Doubt(text, subject=code)
 
-    def _out_of(self, rows: Decisions, prices: Prices, by_hand: ByHand) -> Prices:
-        """What each of the rows is out of, unless it is waived or overridden in formgrader."""
-        idle = {*self.waived, *(row.exercise for row in by_hand.adjustments)}
+    def _out_of(self, rows: Decisions, prices: Prices, idle: Container[str]) -> Prices:
+        """What each of the rows is out of. An idle one is waived, or overridden in formgrader."""
         total = sum(points for name, points in prices.items() if name not in self.waived)
         own = {name: row.out_of or 0 for name, row in rows.items() if name not in idle}
         return own | {TOTAL: total}

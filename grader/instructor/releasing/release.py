@@ -22,6 +22,7 @@ from ..building.trying import undeclared_needs
 from ..dates import is_past
 from ..gradebook.cells import register, typed_for_other_points
 from ..gradebook.connection import open_gradebook
+from ..gradebook.scores import note_targets
 from ..personal.handing_out import pool_for
 from ..written.guides import GUIDES, guides_file
 from . import placing
@@ -96,6 +97,7 @@ def release(
 
     def enter_in_gradebook() -> None:
         with open_gradebook(course) as gradebook:
+            note_targets(gradebook, course, name)
             cautioned.extend(typed_for_other_points(gradebook, name, handout.notebooks))
             register(gradebook, handout.assignment, handout.notebooks, amended)
 

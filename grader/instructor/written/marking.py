@@ -43,7 +43,7 @@ class Written:
         score = score if typed is None else typed
         if score is None:
             return 0 if self.reply == "" or not self.max_score else None
-        return min(score, self.out_of)
+        return min(max(score, 0), self.out_of)
 
     @property
     def score(self) -> float | None:
