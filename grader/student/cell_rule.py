@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from textwrap import indent
 
 from ..course import Exercise
+from ..course.tasks import PERSONAL
+from ..course.tasks.stamps import Stamp
 from ..errors import GradkitError
 from ..source import answers
 from ..source.cells import differs
@@ -55,7 +57,7 @@ class CellRule:
         """The file's answer, for the cell. What the cell holds now counts as replaced."""
         code = self._file_answer(exercise)
         for text, how in ((cell, "replaced in its cell by --load"), (code, "loaded into a cell")):
-            if text.strip() and not answers.is_stub(text, exercise):
+            if not self._is_as_given(exercise, text):
                 history.keep(self.workspace, exercise, answers.tidy(text), how)
         self._held.pop((origin, exercise.id), None)
         return code
@@ -71,6 +73,19 @@ class CellRule:
             )
         if users := [e.id for e in effects.dependents(self.workspace, [exercise])]:
             yield f"Until this passes, it can cost marks in what runs it: {listed(users)}."
+
+    def _is_as_given(self, exercise: Exercise, code: str) -> bool:
+        """Whether it is a stub with no line of the student's, such as a comment or a helper."""
+        if not answers.is_stub(code, exercise):
+            return not code.strip()
+        syllabus = self.workspace.syllabus.origin
+        given = [exercise.skeleton, syllabus.skeleton]
+        if exercise.unit == PERSONAL and (stamp := Stamp.find(code)):
+            from ..course.tasks.overlay import dealt_to  # Most kernels never need all that.
+
+            given.append(dealt_to(syllabus, stamp.students).skeleton)
+        text = "\n".join(skeleton.text(exercise.file) for skeleton in given)
+        return set(map(str.strip, code.split("\n"))) <= set(map(str.strip, text.split("\n")))
 
     def _may_return(self, exercise: Exercise, code: str, origin: Origin) -> bool:
         """Whether code that was replaced may be saved again."""

@@ -82,6 +82,22 @@ def test_an_editor_that_saves_late_is_not_called_newer(workspace, rule):
     assert "earns more" in note and "--save" in note and "newer" not in note
 
 
+@pytest.mark.parametrize(
+    "cell",
+    [
+        STUB.replace("        raise", "        # d(ab)/da = b\n        raise"),
+        STUB.replace('"""', '"""Ask about this. ', 1),
+        f"{STUB}\n\n\ndef twice(x):\n    return 2 * x",
+    ],
+)
+def test_a_load_keeps_what_was_written_beside_a_stub(workspace, cell):
+    rule = CellRule(Session(workspace))
+    rule.load(MUL, STUB, CELL)
+    assert not history.versions(workspace, MUL)
+    assert rule.load(MUL, cell, CELL) == STUB
+    assert [version.code for version in history.versions(workspace, MUL)] == [cell]
+
+
 def test_a_load_that_the_front_end_ignores_overwrites_nothing(workspace, rule):
     draft = answering("return g, g")
     assert rule.load(MUL, draft, CELL) == RIGHT
