@@ -208,17 +208,28 @@ def test_bad_section_points_are_refused(option, cause, regrade):
         regrade("--section-points", option, roster=SECTIONS)
 
 
-def test_a_decision_does_not_pass_silently_to_a_later_submission(regrade, tmp_path):
+@pytest.mark.parametrize("is_applied_first", [True, False])
+def test_a_decision_does_not_pass_silently_to_later_work(is_applied_first, regrade, tmp_path):
     rows = HEADER + "007,review,,a leftover\nbo,mul,0.75,fair\nann,div,0,copied"
-    assert {row["status"] for row in regrade(adjustments=rows).rows.values()} == {"graded"}
+    if is_applied_first:
+        assert {row["status"] for row in regrade(adjustments=rows).rows.values()} == {"graded"}
     later = {"007.zip": b"PK", **under("bo", done()), **under("ann", done(mul="return g, g"))}
     for _ in range(2):
-        batch = regrade(path=write(tmp_path / "later", later))
+        batch = regrade(path=write(tmp_path / "later", later), adjustments=rows)
         assert [batch.mark(s)[1] for s in ("007", "bo", "ann")] == ["review", "review", "graded"]
     assert "corrupt" in batch.rows["007"]["reason"] and "earlier" in batch.rows["bo"]["reason"]
     reworded = rows.replace("leftover", "lost cause").replace("fair", "still fair")
     batch = regrade(path=tmp_path / "later", adjustments=reworded)
     assert (batch.mark("007"), batch.mark("bo")) == ((0, "graded"), (5.75, "graded"))
+
+
+@pytest.mark.parametrize(
+    ("row", "status"), [("total,5", "review"), ("late,1", "graded"), ("bonus,1", "graded")]
+)
+def test_a_new_row_in_the_run_that_brings_new_work(row, status, regrade, tmp_path):
+    later = write(tmp_path / "later", under("bo", done()) | under("cy", done()))
+    batch = regrade(path=later, adjustments=f"{HEADER}bo,{row},\ncy,{row},")
+    assert (batch.mark("bo")[1], batch.mark("cy")[1]) == (status, "graded")
 
 
 def test_a_score_does_not_pass_silently_to_other_points(regrade):

@@ -12,7 +12,7 @@ from tests.releasing.classroom import FULL, NOTEBOOK, grade, right, unbroadcast_
 from tests.support.answers import skeleton_text
 from tests.support.mul import MUL
 from tests.support.oracle import optional
-from tests.support.releases import gradebook, release, snapshot
+from tests.support.releases import cells_of, gradebook, release, snapshot
 
 FORWARD = "from_op(a.data * b.data,"
 
@@ -58,6 +58,10 @@ def test_marks_typed_for_other_points_are_named_and_wait(graded, prebuilt):
     release(graded, amend=True, say=said.append, points="mul=3,div=3,add=0.5", question_points="4")
     warned = [line.split()[1] for line in said if "typed for it" in line]
     assert sorted(warned) == ["question-used-twice", "test-add", "test-mul"]
+    shown = cells_of(graded / "autograded/bo/ps1/01_arithmetic.ipynb")
+    cells = ("test-sub", "test-div", "question-used-twice")
+    assert [shown[cell].metadata.nbgrader.points for cell in cells] == [1, 3, 4]
+    assert any("reload" in line for line in said)
     type_in(test_div=2)
     reason = grade(graded)["bo"]["reason"]
     assert re.findall(r"formgrader, (\S+) was", reason) == ["01-used-twice", "add", "mul"]

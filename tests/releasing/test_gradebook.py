@@ -93,6 +93,28 @@ def test_a_typed_mark_does_not_pass_silently_to_another_answer(graded, is_read_f
 
 
 @pytest.mark.slow
+def test_extra_credit_does_not_pass_silently_to_another_answer(graded, capsys):
+    with gradebook(graded) as book:
+        for cell in ("test-mul", "test-div"):
+            book.find_grade(cell, LESSON, "ps1", "bo").extra_credit = 2
+        book.db.commit()
+    assert grade(graded)["bo"]["status"] == "graded"
+    assert "reload" not in capsys.readouterr().out
+    hand_in(graded, "bo", right())
+    reason = grade(graded)["bo"]["reason"]
+    assert re.findall(r"(\S+) was given 2 in extra credit for an earlier", reason) == ["mul"]
+    assert "other work of bo." in capsys.readouterr().out
+
+
+@pytest.mark.slow
+def test_a_row_that_loses_to_a_typed_mark_is_named(graded, capsys):
+    type_marks(graded, "bo", 0.5, "test-mul", "test-div")
+    (rows := graded / "rows.csv").write_text("student,exercise,score\nbo,mul,1\nbo,div,0.5\n")
+    assert float(grade(graded, adjustments=str(rows))["bo"]["score"]) == FULL - 1
+    assert re.findall(r"`(\w+)` row does not count", capsys.readouterr().out) == ["mul"]
+
+
+@pytest.mark.slow
 def test_a_mended_helper_reopens_the_marks_of_the_answers_that_use_it(graded):
     def submit(factor):
         sources = with_answer("mul", "return k() * unbroadcast(g * b.data, a.shape), 0 * b.data")

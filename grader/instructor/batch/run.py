@@ -13,7 +13,7 @@ from ...files import write_atomic
 from ...running.sandbox import find_sandbox, unconfined_warning
 from ..gradebook.sheets import Split
 from ..gradebook.syncing import CourseSync
-from ..grading.adjustments import REVIEW
+from ..grading.adjustments import BONUS, REVIEW
 from ..grading.classlist import Seat
 from ..grading.marks import Marks
 from ..grading.memory import code_of
@@ -126,6 +126,13 @@ class Batch:
                 f"{seat.student}'s `review` row settles nothing: their mark waits for written "
                 f"answers ({', '.join(marks.unmarked)}). Mark those, or give a `total` row."
             )
+        rows = {row.exercise: row for row in self.plan.policy.adjustments.get(seat.student, ())}
+        for typed in by_hand.adjustments:
+            if typed.exercise != BONUS and rows.get(typed.exercise, typed).score != typed.score:
+                self.warn(
+                    f"{seat.student}'s `{typed.exercise}` row does not count, since formgrader has "
+                    f"the mark {typed.score:g} for it. Clear that mark, or remove the row."
+                )
         return marks
 
     def _publish(self, team: list[Marks]) -> None:

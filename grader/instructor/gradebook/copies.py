@@ -7,6 +7,7 @@ So it is whole and valid whatever was handed in, and it shows answers that were 
 import base64
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import fill
@@ -76,6 +77,34 @@ class Copies:
         kept = {reference: name for reference, name in shown.items() if name in attachments}
         source = harmless(pictures.repointed(text, kept, pictures.ATTACHED), attachments)
         return {"source": source} | ({"attachments": attachments} if attachments else {})
+
+
+def reprice(course: Path, name: str, lessons: Mapping[str, Notebook]) -> bool:
+    """Formgrader takes a cell's points from the copies. Says whether any has changed."""
+    has_changed = False
+    for title, lesson in lessons.items():
+        worth = {grade_id(cell): _roles(cell).get("points", 0) for cell in lesson["cells"]}
+        for folder in (course / "autograded").glob("*/"):
+            # Formgrader cannot show a copy that is missing or damaged.
+            with suppress(FileNotFoundError, NotADirectoryError, ValueError, KeyError):
+                has_changed |= _reprice_copy(folder / name / f"{title}.ipynb", worth)
+    return has_changed
+
+
+def _reprice_copy(path: Path, worth: Mapping[str, float]) -> bool:
+    copy = json.loads(path.read_bytes())
+    graded = (roles for roles in map(_roles, copy["cells"]) if "points" in roles)
+    stale = [roles for roles in graded if roles["points"] != worth.get(roles["grade_id"], 0)]
+    for roles in stale:
+        roles["points"] = worth.get(roles["grade_id"], 0)
+    if stale:
+        update(path, json.dumps(copy) + "\n")
+    return bool(stale)
+
+
+def _roles(cell: Mapping[str, Any]) -> dict[str, Any]:
+    roles: dict[str, Any] = cell["metadata"].get("nbgrader", {})
+    return roles
 
 
 def _answers(marks: Marks) -> Changes:

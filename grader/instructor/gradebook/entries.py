@@ -45,7 +45,8 @@ class Typed:
         for cell, theirs in (item for mate in mates for item in mate.marks.items()):
             ours = marks.get(cell, Mark())
             if None not in (ours.score, theirs.score) and ours.score != theirs.score:
-                clashes.append(f"In formgrader, {cell[1]} has different marks within the team.")
+                clash = f"In formgrader, {cell[1]} has different marks within the team."
+                clashes.append(f"{clash} Make them agree, or clear all but one.")
             comment = "\n\n".join(dict.fromkeys(filter(None, (ours.comment, theirs.comment))))
             marks[cell] = Mark(theirs.score if ours.score is None else ours.score, comment)
         return Typed(marks, self.extra_credit), clashes

@@ -16,7 +16,7 @@ from sqlalchemy import Table, bindparam, or_, select
 from ...errors import GradkitError
 from ..written.sheets import Mark
 from .entries import Cell, Entry, Typed
-from .targets import Targets
+from .targets import EXTRA, Targets
 
 _ASSIGNMENT, _NOTEBOOK, _CELL = (c.__table__ for c in (api.Assignment, api.Notebook, api.BaseCell))
 _STUDENT, _GRADE, _COMMENT = (c.__table__ for c in (api.Student, api.Grade, api.Comment))
@@ -56,11 +56,13 @@ class Scores:
         return dict(found)
 
     def typed_scores(self) -> dict[str, dict[str, tuple[float, float]]]:
-        """By student and by the path of its cell, each typed score and what that cell is worth."""
+        """By student and by its path, each typed score or credit, and what its cell is worth."""
         worth = dict(self.db.execute(select(_GRADE_CELL.c.id, _GRADE_CELL.c.max_score)).all())
         found: dict[str, dict[str, tuple[float, float]]] = defaultdict(dict)
-        for student, cell, score in self._filled(_GRADE, "manual_score"):
-            found[student]["/".join(cell)] = score, worth.get(self.cells["GradeCell"].get(cell), 0)
+        for student, cell, score, extra in self._filled(_GRADE, "manual_score", "extra_credit"):
+            path, points = "/".join(cell), worth.get(self.cells["GradeCell"].get(cell), 0)
+            found[student] |= {} if score is None else {path: (score, points)}
+            found[student] |= {path + EXTRA: (extra, points)} if extra else {}
         return dict(found)
 
     def write(self, entry: Entry) -> None:

@@ -24,7 +24,7 @@ from . import CONFIG
 from .copies import Copies
 from .entries import Entry, Typed, graded_cells, make_entry, withdrawn_entry
 from .sheets import SheetSync, Split
-from .targets import Targets
+from .targets import EXTRA, Targets
 
 if TYPE_CHECKING:
     from .scores import Scores
@@ -105,6 +105,11 @@ class CourseSync:
         self._targets.save()
         for warning in self._sheets.finish():
             self.warn(warning)
+        if self._typed and (replaced := self._targets.replaced):
+            self.warn(
+                f"Formgrader now has other work of {', '.join(replaced)}. Whoever has a page of "
+                "theirs open should reload it before marking."
+            )
         others = sorted(self._typed.keys() - self._marked)
         if strays := [id for id in others if self._typed[id].has_scores]:
             self.warn(
@@ -118,12 +123,15 @@ class CourseSync:
         """About the team's typed scores, each with the id of its exercise or question."""
         for cell, (name, points) in graded_cells(self.assignment, written).items():
             work = work_of(record, name)
-            for mate in seat.mates:
-                if target := self._targets.of(file_stem(mate.student), cell, work):
+            typed: list[tuple[Seat, str, float | None]] = [(m, cell, points) for m in seat.mates]
+            for mate, path, out_of in (*typed, (seat, cell + EXTRA, None)):
+                if target := self._targets.of(file_stem(mate.student), path, work):
                     under = "" if mate is seat else f" under {mate.student}"
                     given = f"In formgrader{under}, {name} was given {target.score:g}"
-                    for end in target.doubts(points, work):
-                        yield name, Doubt(f"{given}{end}. {_TO_SETTLE}", subject=f"{cell} {work}")
+                    given += " in extra credit" * (out_of is None)
+                    for end in target.doubts(out_of, work):
+                        doubt = Doubt(f"{given}{end}. {_TO_SETTLE}", subject=f"{cell} {work}")
+                        yield name, doubt
 
     def _enter(self, entry: Entry) -> None:
         self._entries.append(entry)

@@ -13,6 +13,8 @@ from ... import stored
 from ..grading.store import update
 
 FORMAT = 1
+# After a cell's path, this stands for its extra credit.
+EXTRA = "/extra credit"
 
 _ADVICE = "Restore it. Or delete it, and the marks in formgrader count for the work as it is now."
 
@@ -24,10 +26,15 @@ class Target(NamedTuple):
     points: float
     work: str = ""
 
-    def doubts(self, points: float, work: str) -> Iterator[str]:
-        """Each way in which the score does not fit these, as the end of a sentence."""
+    def doubts(self, points: float | None, work: str) -> Iterator[str]:
+        """Each way in which the score does not fit these, as the end of a sentence.
+
+        Extra credit is out of no points.
+        """
         if self.work != work:
             yield " for an earlier answer or verdict"
+        if points is None:
+            return
         if self.score and f"{self.points:g}" != f"{points:g}":
             yield f" out of other points than the present {points:g}"
         elif not 0 <= self.score <= points:
@@ -68,6 +75,17 @@ class Targets:
         """What the marks that are typed after this run will be for."""
         self._showing[student] = dict(works)
 
+    @property
+    def replaced(self) -> list[str]:
+        """The students of whom this run shows other work than the last one did."""
+        return sorted(
+            student
+            for student, works in self._showing.items()
+            if any(
+                works.get(cell, old) != old for cell, old in self._shown.get(student, {}).items()
+            )
+        )
+
     def save(self) -> None:
         data = {"shown": self._shown | self._showing, "marks": self._marks}
         if any(data.values()) or self.path.exists():
@@ -77,4 +95,4 @@ class Targets:
         known = self._marks.get(student, {}).get(cell)
         if known and known.score == score:
             return known
-        return Target(score, points, self._shown.get(student, {}).get(cell, ""))
+        return Target(score, points, self._shown.get(student, {}).get(cell.removesuffix(EXTRA), ""))

@@ -4,13 +4,17 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
+from ...course.tasks.stamps import plain
 from ..intake.contents import meaning
 from ..written.marking import Written
-from .adjustments import ACCEPT, BONUS, EXTENSION, REVIEW, Adjustment
+from .adjustments import ACCEPT, BONUS, EXTENSION, LATE, REVIEW, TOTAL, Adjustment
 from .records import Record
 
 # For the hash of each decision, the hashes of what it was first applied to.
 Remembered = Mapping[str, Sequence[str]]
+
+# In place of a decision's hash, for all that a run put before the staff.
+_SHOWN = "shown"
 
 
 class Doubt(NamedTuple):
@@ -39,10 +43,29 @@ class Memory:
         first = self.kept[key] = self._before.get(key, sorted(hashes.values()))
         return [subject for subject, known in hashes.items() if known not in first]
 
+    def show(self, record: Record, doubts: Iterable[Doubt]) -> None:
+        """What the decisions that are written after this run will be about."""
+        if not record.absent:
+            names = (TOTAL, *(verdict.id for verdict in record.checked.report.exercises))
+            subjects = [work_of(record, name) for name in names]
+            subjects += [reply or "" for reply in record.replies.values()]
+            subjects += ["", plain(record.checked.owner or "")]  # A reply may be missing.
+            subjects += [part for doubt in doubts for part in (doubt.text, doubt.subject)]
+            self.kept[_SHOWN] = sorted(set(map(_hash, subjects)))
+
+    def uncovered(self, decision: object, subjects: Iterable[str]) -> list[str]:
+        """Like `unseen`, but a new decision does not cover what arrives in the same run."""
+        subjects, key = list(subjects), _hash(decision)
+        if key not in self._before and _SHOWN in self._before:
+            covered = set(map(_hash, subjects)).intersection(self._before[_SHOWN])
+            self._before = {**self._before, key: sorted(covered)}
+        return self.unseen(decision, subjects)
+
     def unsettled(self, review: Adjustment, doubts: Sequence[Doubt]) -> list[Doubt]:
         """A `review` row settles what was there to see when it was written."""
-        texts = self.unseen(review.reason, (doubt.text for doubt in doubts))
-        subjects = self.unseen(("for", review.reason), (d.subject for d in doubts if d.subject))
+        texts = self.uncovered(review.reason, (doubt.text for doubt in doubts))
+        about = (doubt.subject for doubt in doubts if doubt.subject)
+        subjects = self.uncovered(("for", review.reason), about)
         return [doubt for doubt in doubts if doubt.text in texts or doubt.subject in subjects]
 
     def outdated(
@@ -56,14 +79,16 @@ class Memory:
         for row in (row for row in rows if row.exercise not in (ACCEPT, BONUS, EXTENSION, REVIEW)):
             # Results from gradkit 0.3 remember the first of these alone.
             other = self.unseen(row.to_json(), [code_of(record, row.exercise)])
-            other += self.unseen(("for", row.to_json()), [work_of(record, row.exercise)])
+            # Late work and its `late` row come together.
+            judge = self.unseen if row.exercise == LATE else self.uncovered
+            other += judge(("for", row.to_json()), [work_of(record, row.exercise)])
             if other and row.exercise not in idle:
                 yield (
                     f"The `{row.exercise}` row of the adjustments was written for an earlier "
                     "submission or revision. Remove it, or reword its reason to keep it."
                 )
         for answer in (answer for answer in written if answer.in_sheet.is_by_name):
-            if self.unseen((answer.question.id, answer.in_sheet.score), [answer.reply or ""]):
+            if self.uncovered((answer.question.id, answer.in_sheet.score), [answer.reply or ""]):
                 yield (
                     f"{answer.question.id} was marked in a row without an id, and the reply has "
                     "changed since. Mark it in its own row."

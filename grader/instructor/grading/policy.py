@@ -85,6 +85,7 @@ class Policy:
             *self._doubts_about_time(seat, record, last, memory),
             *(doubt for name, doubt in by_hand.doubts if name not in self.waived),
         ]
+        memory.show(record, reasons)
         unsettled = self._unsettled(reasons, last, memory)
         review = [*unsettled, *([_NOT_SEEN] if unsettled and REVIEW in last else [])]
         review += [] if TOTAL in last else by_hand.clashes
@@ -120,7 +121,7 @@ class Policy:
         owner, report = record.checked.owner, record.checked.report
         foreign = [plain(owner)] if owner and not is_among(owner, seat.team_ids) else []
         rows = [row for row in self.adjustments.get(seat.student, ()) if row.exercise == ACCEPT]
-        if not (memory.unseen(rows[-1].to_json(), foreign) if rows else foreign):
+        if not (memory.uncovered(rows[-1].to_json(), foreign) if rows else foreign):
             return report
         if all(v.id in self.waived for v in report.exercises if v.unit == PERSONAL):
             return report

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 
 from ...course import Exercise, Syllabus
 from ...source.answers import S, is_answered
@@ -24,6 +25,7 @@ def function_in(code: str) -> ast.FunctionDef | None:
         return None
 
 
+@lru_cache(maxsize=512)
 def meaning(code: str) -> str:
     """Equal for functions that differ only in their docstring, comments and layout."""
     if (function := function_in(code)) is None:

@@ -22,6 +22,7 @@ from ..building.trying import undeclared_needs
 from ..dates import is_past
 from ..gradebook.cells import register, typed_for_other_points
 from ..gradebook.connection import open_gradebook
+from ..gradebook.copies import reprice
 from ..gradebook.scores import note_targets
 from ..personal.handing_out import pool_for
 from ..written.guides import GUIDES, guides_file
@@ -105,9 +106,20 @@ def release(
     keys[GUIDES] = guides_file(handout.answers)
     keys |= {POOL: pool.to_text().encode()} if pool else {}
     placing.place(course, name, handout.files, keys, enter_in_gradebook)
-    for caution in cautioned:
+    for caution in (*_on_formgrader(course, name, handout), *cautioned):
         say(caution)
     return Released(handout.assignment, handout.total, amended)
+
+
+def _on_formgrader(course: Path, name: str, handout: Handout) -> Iterator[str]:
+    try:
+        if reprice(course, name, handout.notebooks):
+            yield "Formgrader has the new points. Whoever is marking should reload its page now."
+    except OSError as error:
+        yield (
+            f"Warning: formgrader may show earlier points, since {error.filename} could not be "
+            f"changed: {error.strerror}. Mend that, and run `gradkit grade` before anyone marks."
+        )
 
 
 def _on_answers(handout: Handout, options: Options, before: Options) -> Iterator[str]:
