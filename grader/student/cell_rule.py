@@ -14,6 +14,7 @@ from ..source.work import Work
 from . import effects, history, saving
 from .frontend import Origin
 from .session import Session
+from .shelf import Shelf
 from .wording import listed
 
 
@@ -57,7 +58,11 @@ class CellRule:
         """The file's answer, for the cell. What the cell holds now counts as replaced."""
         code = self._file_answer(exercise)
         for text, how in ((cell, "replaced in its cell by --load"), (code, "loaded into a cell")):
-            if not self._is_as_given(exercise, text):
+            if self._is_as_given(exercise, text):
+                continue
+            if stamp := saving.other_tasks(self.workspace, text):
+                Shelf(self.workspace, stamp).keep_cell(exercise.symbol, answers.tidy(text), how)
+            else:
                 history.keep(self.workspace, exercise, answers.tidy(text), how)
         self._held.pop((origin, exercise.id), None)
         return code

@@ -50,7 +50,11 @@ def keep(workspace: Workspace, exercise: Slot, code: str, origin: str, cell: str
     """Add a version, unless it is the newest one already."""
     if [version.code for version in versions(workspace, exercise)[-1:]] == [code]:
         return
-    folder, now = _folder(workspace, exercise), datetime.now(UTC)
+    add(_folder(workspace, exercise), code, origin, cell)
+
+
+def add(folder: Path, code: str, origin: str, cell: str = "") -> None:
+    now = datetime.now(UTC)
     # The count orders the files even if the clock jumps; the time keeps two computers' apart.
     counts = [path.name.partition("-")[0] for path in folder.glob("[0-9]*.json")]
     count = max(map(int, filter(str.isdecimal, counts)), default=0) + 1

@@ -135,7 +135,9 @@ class _Magics:
         code = self.rule.load(asked, cell, origin())
         self._replace_cell(asked, code)
         advice = "If it has not appeared in the cell, copy it from here"
-        kept = "What the cell held is in the history."
+        theirs = saving.other_tasks(current().workspace, cell)
+        whose = f" of the tasks of {theirs.whose}, and comes back with them" if theirs else ""
+        kept = f"Anything that you wrote in the cell is in the history{whose}."
         show(notice(f"This is what `{asked.file}` has. {advice}. {kept}\n\n{indent(code, '    ')}"))
 
     def _replace_cell(self, asked: Exercise, code: str) -> None:

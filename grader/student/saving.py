@@ -178,10 +178,15 @@ def _checked_definition(cell: str, exercise: Exercise) -> str:
     return definition
 
 
-def _refuse_another_task(workspace: Workspace, exercise: Exercise, definition: str) -> None:
+def other_tasks(workspace: Workspace, code: str) -> Stamp | None:
     """A notebook may still hold the cells of another id, or of an earlier assignment."""
-    theirs = Stamp.find(definition)
-    if theirs and (own := workspace.stamp) and not theirs.has_the_tasks_of(own):
+    theirs = Stamp.find(code)
+    own = theirs and workspace.stamp
+    return theirs if theirs and own and not theirs.has_the_tasks_of(own) else None
+
+
+def _refuse_another_task(workspace: Workspace, exercise: Exercise, definition: str) -> None:
+    if (theirs := other_tasks(workspace, definition)) and (own := workspace.stamp):
         raise GradkitError(
             f"Nothing was saved. This cell holds a task of '{theirs.owner}' for "
             f"{theirs.assignment}, and the workspace has those of '{own.owner}' for "

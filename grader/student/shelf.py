@@ -10,6 +10,7 @@ from pathlib import Path
 from ..course.tasks import PERSONAL
 from ..course.tasks.stamps import Stamp, plain
 from ..files import read_text, write_atomic
+from . import history
 from .workspace import STATE, Workspace
 
 _HISTORIES = f"history/{PERSONAL}_*/*"
@@ -74,6 +75,10 @@ class Shelf:
             f"Some lines of yours in {file.name} have no place beside the tasks. The file is kept "
             f"as it was in `{self.place}/{copy.name}`."
         )
+
+    def keep_cell(self, task: str, code: str, origin: str) -> None:
+        """Add to the history that waits here."""
+        history.add(self.folder / "history" / task, code, origin)
 
     def take_out(self) -> None:
         """The history goes back to its place. The file's copy stays here as well."""

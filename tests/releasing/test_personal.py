@@ -19,7 +19,10 @@ from grader.instructor.releasing.options import Options
 from grader.instructor.viva.run import Viva
 from grader.running.checker import Checker
 from grader.student import history, saving, submitting, updating
+from grader.student.cell_rule import CellRule
+from grader.student.frontend import Origin
 from grader.student.personal import deal
+from grader.student.session import Session
 from grader.student.workspace import Workspace
 from tests.releasing.classroom import grade, read_csv
 from tests.support.answers import ROOT, write_sources
@@ -402,3 +405,18 @@ def test_units_with_no_arithmetic_are_refused(tmp_path):
     with pytest.raises(GradkitError, match="rules of arithmetic"):
         release(tmp_path / "course", units="00", personal=1)
     assert not (tmp_path / "course").exists()
+
+
+def test_a_load_keeps_a_cell_with_the_tasks_that_it_was_for(course, tmp_path):
+    def load(cell):
+        workspace = Workspace(tmp_path / "desk")
+        exercise = workspace.syllabus.exercise("personal_1")
+        code = CellRule(Session(workspace)).load(exercise, cell, Origin(NOTEBOOK, "", ""))
+        return code, [version.code for version in history.versions(workspace, exercise)]
+
+    desk(course, tmp_path / "desk", "anm", solve=False)
+    stub, _ = load("")
+    deal(Workspace(tmp_path / "desk"), ["ann"], print)
+    assert load(stub)[1] == load(noted := f"{stub}\n# The slope is 1 / s.")[1] == []
+    deal(Workspace(tmp_path / "desk"), ["anm"], print)
+    assert load(stub) == (stub, [noted])
