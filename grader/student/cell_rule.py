@@ -57,7 +57,7 @@ class CellRule:
     def load(self, exercise: Exercise, cell: str, origin: Origin) -> str:
         """The file's answer, for the cell. What the cell holds now counts as replaced."""
         code = self._file_answer(exercise)
-        for text, how in ((cell, "replaced in its cell by --load"), (code, "loaded into a cell")):
+        for text, how in ((cell, saving.BY_LOAD), (code, "loaded into a cell")):
             if self._is_as_given(exercise, text):
                 continue
             if stamp := saving.other_tasks(self.workspace, text):

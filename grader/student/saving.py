@@ -19,6 +19,7 @@ from .workspace import Workspace
 Outcome = Literal["written", "unchanged", "behind"]
 
 BY_UPDATE = "replaced by an update"
+BY_LOAD = "replaced in its cell by --load"
 
 
 def save_cell(
@@ -112,7 +113,7 @@ def restore(workspace: Workspace, exercise: Exercise, number: int | None = None)
     saved = history.versions(workspace, exercise)
     text = workspace.text(exercise.file)
     if number is None:
-        own = history.own_versions(workspace, exercise)
+        own = (v for v in history.own_versions(workspace, exercise) if not _is_scrap(v, exercise))
         candidates = [v for v in own if answers.write_answer(text, exercise, v.code) != text]
     else:
         candidates = [version for version in saved if version.number == number]
@@ -139,6 +140,16 @@ def reset(workspace: Workspace, exercise: Exercise) -> None:
             f"It is in notebooks/, and in `git show HEAD:{exercise.file}`."
         )
     write(workspace, exercise, stubs[-1], "restore")
+
+
+def _is_scrap(version: history.Version, exercise: Exercise) -> bool:
+    """Whether it is a cell's text that could never have been saved as an answer."""
+    if version.origin != BY_LOAD:
+        return False
+    try:
+        return answers.is_stub(_checked_definition(version.code, exercise), exercise)
+    except GradkitError:
+        return True
 
 
 def _given(workspace: Workspace, skeleton: Skeleton, file: str) -> list[Statement]:

@@ -98,6 +98,12 @@ def test_a_load_keeps_what_was_written_beside_a_stub(workspace, cell):
     assert [version.code for version in history.versions(workspace, MUL)] == [cell]
 
 
+def test_restore_takes_what_a_load_replaced_only_if_it_is_an_answer(workspace, rule):
+    for cell in (draft := answering("return g, g"), answering("return g *"), f"{STUB}\n# Later."):
+        rule.load(MUL, cell, CELL)
+    assert saving.restore(workspace, MUL).code == draft
+
+
 def test_a_load_that_the_front_end_ignores_overwrites_nothing(workspace, rule):
     draft = answering("return g, g")
     assert rule.load(MUL, draft, CELL) == RIGHT
