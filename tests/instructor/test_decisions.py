@@ -232,6 +232,33 @@ def test_a_new_row_in_the_run_that_brings_new_work(row, status, regrade, tmp_pat
     assert (batch.mark("bo")[1], batch.mark("cy")[1]) == (status, "graded")
 
 
+def test_a_row_is_remembered_through_a_run_without_it(regrade, tmp_path):
+    assert regrade(adjustments=(row := HEADER + "bo,mul,0.75,fair")).mark("bo")[1] == "graded"
+    later = write(tmp_path / "later", under("bo", done()))
+    assert regrade(path=later, adjustments=HEADER).mark("bo") == (6, "graded")
+    assert regrade(path=later, adjustments=row).mark("bo") == (5.75, "review")
+
+
+def test_a_zero_for_missing_work_does_not_swallow_its_arrival(regrade, tmp_path):
+    regrade(roster="student\nann\nbo\n007\ncy\ndi")
+    later, rows = write(tmp_path / "later", under("cy", done())), "cy,total,0,\ndi,total,0,"
+    batch = regrade(path=later, adjustments=HEADER + rows)
+    assert (batch.mark("cy"), batch.mark("di")) == ((0, "review"), (0, "graded"))
+
+
+def test_a_row_does_not_pass_silently_to_a_new_partner(regrade):
+    regrade(roster="student\nann\nbo\n007\ncy")
+    assert regrade(adjustments=HEADER + "ann,add,0,copied").mark("ann") == (5, "graded")
+    batch = regrade(groups="student,group\nann,a\ncy,a")
+    assert all("or team" in batch.rows[student]["reason"] for student in ("ann", "cy"))
+
+
+def test_a_new_row_in_the_run_that_brings_new_points(regrade):
+    rows, roster = HEADER + "ann,mul,1,\nbo,mul,3,", "student,section\nann,a\nbo,a\n007,a"
+    batch = regrade("--section-points", "a: mul=4", adjustments=rows, roster=roster)
+    assert (batch.mark("ann")[1], batch.mark("bo")[1]) == ("review", "graded")
+
+
 def test_a_score_does_not_pass_silently_to_other_points(regrade):
     def statuses(*options, **files):
         batch = regrade(*options, **files)
@@ -246,10 +273,9 @@ def test_a_score_does_not_pass_silently_to_other_points(regrade):
     assert statuses("--section-points", "") == ["graded"] * 3
     assert statuses("--waive", "mul") == ["review", "graded", "graded"]
     mended = rows.replace("late", "too late").replace("0.75", "3")
-    assert (
-        statuses("--section-points", "a: mul=4", "--waive", "", adjustments=mended)
-        == ["graded"] * 3
-    )
+    repriced = ("--section-points", "a: mul=4", "--waive", "")
+    assert statuses(*repriced, adjustments=mended) == ["review", "graded", "graded"]
+    assert statuses(adjustments=mended.replace("too late", "far too late")) == ["graded"] * 3
 
 
 def test_a_rosters_times_must_be_as_new_as_the_work(tmp_path):

@@ -13,8 +13,8 @@ from .records import Record
 # For the hash of each decision, the hashes of what it was first applied to.
 Remembered = Mapping[str, Sequence[str]]
 
-# In place of a decision's hash, for all that a run put before the staff.
-_SHOWN = "shown"
+# In place of a decision's hash: all that a run put before the staff, and its `NAME=POINTS`.
+_SHOWN, _POINTS = "shown", "points"
 
 
 class Doubt(NamedTuple):
@@ -31,11 +31,11 @@ class Doubt(NamedTuple):
 
 
 class Memory:
-    """One student's. `kept` is what the next run has to remember."""
+    """One student's. `kept` is for the next run, and outlasts a decision that a run leaves out."""
 
-    def __init__(self, before: Remembered) -> None:
-        self._before = before
-        self.kept: dict[str, Sequence[str]] = {}
+    def __init__(self, before: Remembered, team: Iterable[str]) -> None:
+        self._before, self._team = dict(before), ascii(sorted(team))
+        self.kept = dict(before)
 
     def unseen(self, decision: object, subjects: Iterable[str]) -> list[str]:
         """Those of the subjects that were not there when the decision was first applied."""
@@ -43,22 +43,22 @@ class Memory:
         first = self.kept[key] = self._before.get(key, sorted(hashes.values()))
         return [subject for subject, known in hashes.items() if known not in first]
 
-    def show(self, record: Record, doubts: Iterable[Doubt]) -> None:
+    def show(self, record: Record, doubts: Iterable[Doubt], points: Mapping[str, float]) -> None:
         """What the decisions that are written after this run will be about."""
-        if not record.absent:
-            names = (TOTAL, *(verdict.id for verdict in record.checked.report.exercises))
-            subjects = [work_of(record, name) for name in names]
-            subjects += [reply or "" for reply in record.replies.values()]
-            subjects += ["", plain(record.checked.owner or "")]  # A reply may be missing.
-            subjects += [part for doubt in doubts for part in (doubt.text, doubt.subject)]
-            self.kept[_SHOWN] = sorted(set(map(_hash, subjects)))
+        names = (TOTAL, *(verdict.id for verdict in record.checked.report.exercises))
+        subjects = [self._team, *(work_of(record, name) for name in names)]
+        subjects += [reply or "" for reply in record.replies.values()]
+        subjects += ["", plain(record.checked.owner or "")]  # A reply may be missing.
+        subjects += [part for doubt in doubts for part in (doubt.text, doubt.subject)]
+        self.kept[_SHOWN] = sorted(set(map(_hash, subjects)))
+        self.kept[_POINTS] = [f"{name}={worth:g}" for name, worth in points.items()]
 
     def uncovered(self, decision: object, subjects: Iterable[str]) -> list[str]:
         """Like `unseen`, but a new decision does not cover what arrives in the same run."""
         subjects, key = list(subjects), _hash(decision)
         if key not in self._before and _SHOWN in self._before:
             covered = set(map(_hash, subjects)).intersection(self._before[_SHOWN])
-            self._before = {**self._before, key: sorted(covered)}
+            self._before[key] = sorted(covered)
         return self.unseen(decision, subjects)
 
     def unsettled(self, review: Adjustment, doubts: Sequence[Doubt]) -> list[Doubt]:
@@ -79,13 +79,16 @@ class Memory:
         for row in (row for row in rows if row.exercise not in (ACCEPT, BONUS, EXTENSION, REVIEW)):
             # Results from gradkit 0.3 remember the first of these alone.
             other = self.unseen(row.to_json(), [code_of(record, row.exercise)])
-            # Late work and its `late` row come together.
-            judge = self.unseen if row.exercise == LATE else self.uncovered
-            other += judge(("for", row.to_json()), [work_of(record, row.exercise)])
+            work = ("for", row.to_json()), [work_of(record, row.exercise)]
+            if row.exercise == LATE:  # Late work and its row come together.
+                other += self.unseen(*work)
+            else:
+                other += self.uncovered(*work)
+                other += self.uncovered(("team", row.to_json()), [self._team])
             if other and row.exercise not in idle:
                 yield (
                     f"The `{row.exercise}` row of the adjustments was written for an earlier "
-                    "submission or revision. Remove it, or reword its reason to keep it."
+                    "submission, revision or team. Remove it, or reword its reason to keep it."
                 )
         for answer in (answer for answer in written if answer.in_sheet.is_by_name):
             if self.uncovered((answer.question.id, answer.in_sheet.score), [answer.reply or ""]):
@@ -100,20 +103,22 @@ class Memory:
         `points` has those of the rows that count now. A score of 0 means the same out of any.
         """
         for row in (row for row in rows if row.score):
-            now = points.get(row.exercise)
-            if self._has_changed(("out of", row.to_json()), now and f"{now:g}"):
+            now, decision = points.get(row.exercise), ("out of", row.to_json())
+            if now and self._fits_the_last_points(row):
+                self._before.setdefault(_hash(decision), [])
+            if now and self.unseen(decision, [f"{now:g}"]):
                 yield (
                     f"The `{row.exercise}` row of the adjustments was written for other points "
                     f"than the present {now:g}. Mend its score, or reword its reason to keep it."
                 )
 
-    def _has_changed(self, decision: object, subject: object) -> bool:
-        """Without a subject the decision does not count now, and is remembered as it was."""
-        if subject:
-            return bool(self.unseen(decision, [str(subject)]))
-        if (key := _hash(decision)) in self._before:
-            self.kept[key] = self._before[key]
-        return False
+    def _fits_the_last_points(self, row: Adjustment) -> bool:
+        """Whether its points are new in this run, and its score could be out of the old ones."""
+        then, now = (
+            dict(item.rsplit("=", 1) for item in run.get(_POINTS, ())).get(row.exercise)
+            for run in (self._before, self.kept)
+        )
+        return then is not None and then != now and (row.score or 0) <= float(then)
 
 
 def code_of(record: Record, exercise: str = "") -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -19,7 +19,7 @@ from .classlist import Classlist, Seat
 from .marks import Marks
 from .memory import Doubt, Memory, Remembered, code_of
 from .records import Record, open_doubts
-from .sections import Prices, Sections
+from .sections import Sections
 
 Decisions = Mapping[str, Adjustment]
 
@@ -67,7 +67,7 @@ class Policy:
 
     def apply(self, seat: Seat, record: Record, by_hand: ByHand, *doubts: str) -> Marks:
         """`doubts` are further reasons for review."""
-        memory = Memory(self.memories.get(seat.student, {}))
+        memory = Memory(self.memories.get(seat.student, {}), (m.student for m in seat.mates))
         report, prices = self._counted(seat, record, memory), self.sections.prices(seat)
         is_current = self._is_current(record)
         checked = [_worth(v, prices[v.id]) if is_current else v for v in report.exercises]
@@ -85,14 +85,16 @@ class Policy:
             *self._doubts_about_time(seat, record, last, memory),
             *(doubt for name, doubt in by_hand.doubts if name not in self.waived),
         ]
-        memory.show(record, reasons)
+        total = {TOTAL: sum(points for name, points in prices.items() if name not in self.waived)}
+        memory.show(record, reasons, {**prices, **total})
         unsettled = self._unsettled(reasons, last, memory)
         review = [*unsettled, *([_NOT_SEEN] if unsettled and REVIEW in last else [])]
         review += [] if TOTAL in last else by_hand.clashes
         from_file = {row.exercise: row for row in self.adjustments.get(seat.student, [])}
         idle = {*self.waived, *(row.exercise for row in by_hand.adjustments)}
         review += memory.outdated(record, from_file.values(), by_hand.written, idle)
-        review += memory.repriced(from_file.values(), self._out_of(from_file, prices, idle))
+        out_of = {name: row.out_of or 0 for name, row in from_file.items() if name not in idle}
+        review += memory.repriced(from_file.values(), out_of | total)
         if not is_current:
             review.append(
                 "It was graded when the exercises or their points were different. Grade it again."
@@ -160,12 +162,6 @@ class Policy:
         elif memory.unseen(seat.time, [code]):
             text = f"The work has changed, and the roster's time for it has not. {advice}"
             yield Doubt(text, subject=code)
-
-    def _out_of(self, rows: Decisions, prices: Prices, idle: Container[str]) -> Prices:
-        """What each of the rows is out of. An idle one is waived, or overridden in formgrader."""
-        total = sum(points for name, points in prices.items() if name not in self.waived)
-        own = {name: row.out_of or 0 for name, row in rows.items() if name not in idle}
-        return own | {TOTAL: total}
 
     def _adjusted(self, verdict: Verdict, last: Decisions) -> Verdict:
         if verdict.id in self.waived:

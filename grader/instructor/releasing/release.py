@@ -114,7 +114,10 @@ def release(
 def _on_formgrader(course: Path, name: str, handout: Handout) -> Iterator[str]:
     try:
         if reprice(course, name, handout.notebooks):
-            yield "Formgrader has the new points. Whoever is marking should reload its page now."
+            yield (
+                "Formgrader has the new points. Whoever is marking should reload its page now. "
+                "Run `gradkit grade` again before you export any marks."
+            )
     except OSError as error:
         yield (
             f"Warning: formgrader may show earlier points, since {error.filename} could not be "
