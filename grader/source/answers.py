@@ -111,6 +111,11 @@ def saved_part(code: str, exercise: Slot) -> frozenset[str]:
     return frozenset(statement.code for statement in sort_out(code, exercise)[0])
 
 
+def lines_of(*texts: str) -> set[str]:
+    """Without their order, their indentation and the blank ones."""
+    return {line.strip() for text in texts for line in text.splitlines()} - {""}
+
+
 def tidy(code: str) -> str:
     """Code as it is stored: indented by spaces, from the left margin."""
     code = code.replace("\r\n", "\n").replace("\r", "\n")

@@ -27,6 +27,12 @@ def source_of(cell: dict[str, Any]) -> str:
     return text.replace("\r\n", "\n")
 
 
+def roles_of(cell: dict[str, Any]) -> dict[str, Any]:
+    """What a cell's metadata tells nbgrader, such as its `points`."""
+    roles: dict[str, Any] = cell["metadata"].get("nbgrader", {})
+    return roles
+
+
 def grade_id(cell: dict[str, Any]) -> str:
     """The cell's name for nbgrader, or else its own id, which starts out the same."""
     try:

@@ -89,8 +89,7 @@ class CellRule:
             from ..course.tasks.overlay import dealt_to  # Most kernels never need all that.
 
             given.append(dealt_to(syllabus, stamp.students).skeleton)
-        text = "\n".join(skeleton.text(exercise.file) for skeleton in given)
-        return set(map(str.strip, code.split("\n"))) <= set(map(str.strip, text.split("\n")))
+        return answers.lines_of(code) <= answers.lines_of(*(s.text(exercise.file) for s in given))
 
     def _may_return(self, exercise: Exercise, code: str, origin: Origin) -> bool:
         """Whether code that was replaced may be saved again."""

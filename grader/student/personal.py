@@ -84,12 +84,13 @@ def deal(
                 "A team may hand in the set of any one of its members. To go on with the earlier "
                 f"set, run this again for {before.whose}, and name everyone when you submit."
             )
-    own = set() if Stamp.find(text) else _lines(text) - _lines(released.skeleton.text(FILE))
+    given = answers.lines_of(released.skeleton.text(FILE))
+    own = set() if Stamp.find(text) else answers.lines_of(text) - given
     if shelf.holds(path) and not (Stamp.find(text) or _is_begun(text, released)):
         notes.append(_AN_OLD_COPY if was_deleted else "These tasks are back as you left them.")
         text = shelf.text_of(path)
     text = _completed(text, syllabus, stamp)
-    notes += [shelf.keep_file(path)] if own - _lines(text) else []
+    notes += [shelf.keep_file(path)] if own - answers.lines_of(text) else []
     write_atomic(path, text)
     workspace.remember(PERSONAL, "stamp", stamp.comment)
     shelf.take_out()
@@ -150,10 +151,6 @@ def _notebook(workspace: Workspace) -> Path:
     """It may have been moved, as into `done/`."""
     found = [path for path in workspace.notebooks() if path.name == NOTEBOOK]
     return min(found, key=lambda path: len(path.parts), default=workspace.root / NOTEBOOK)
-
-
-def _lines(text: str) -> set[str]:
-    return {line.strip() for line in text.splitlines()} - {""}
 
 
 def _is_begun(text: str, syllabus: Syllabus) -> bool:

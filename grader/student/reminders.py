@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from ..course import Exercise
-from ..course.tasks.stamps import Stamp
 from ..judging.results import Report, Verdict
 from ..running.checker import Checker
 from ..running.process import Limits, Worker
@@ -18,7 +17,7 @@ from ..source.work import Work
 from . import history, wording
 from .explanations import questions_of
 from .packing import Papers, read_notebooks
-from .saving import was_written
+from .saving import other_tasks, was_written
 from .workspace import Workspace
 
 _PROSE = re.compile(r"(?i)(?!readme\.md|requirements).*\.(md|txt|tex|pdf|docx?)")
@@ -152,8 +151,7 @@ def _cells_never_saved(workspace: Workspace, notebooks: Mapping[str, Notebook]) 
             text = workspace.text(exercise.file)
             if not differs(text, exercise, code):
                 continue
-            theirs = Stamp.find(code)
-            if theirs and not theirs.has_the_tasks_of(workspace.stamp or theirs):
+            if theirs := other_tasks(workspace, code):
                 yield (
                     f"The {exercise.id} cell in {name} is a task of '{theirs.owner}' for "
                     f"{theirs.assignment}. `gradkit personal` sets it aside and writes yours."

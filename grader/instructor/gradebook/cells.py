@@ -14,6 +14,7 @@ from nbgrader import api, utils
 
 from ...course.assignment import Assignment
 from ...errors import GradkitError
+from ...source.cells import roles_of
 
 
 def register(
@@ -44,7 +45,7 @@ def typed_for_other_points(
 ) -> Iterator[str]:
     """A warning for each cell that has marks typed by hand, and that `register` will reprice."""
     points = {
-        (title, cell.id): cell.metadata.get("nbgrader", {}).get("points")
+        (title, cell.id): roles_of(cell).get("points")
         for title, notebook in notebooks.items()
         for cell in notebook.cells
     }

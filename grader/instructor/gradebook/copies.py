@@ -15,7 +15,7 @@ from typing import Any
 
 from ...files import read_text
 from ...judging.results import split_message
-from ...source.cells import ANSWER, TEST, Notebook, cell_name, grade_id
+from ...source.cells import ANSWER, TEST, Notebook, cell_name, grade_id, roles_of
 from ...source.questions import Question
 from ..grading.ledger import ledger, points
 from ..grading.marks import Marks
@@ -83,7 +83,7 @@ def reprice(course: Path, name: str, lessons: Mapping[str, Notebook]) -> bool:
     """Formgrader takes a cell's points from the copies. Says whether any has changed."""
     has_changed = False
     for title, lesson in lessons.items():
-        worth = {grade_id(cell): _roles(cell).get("points", 0) for cell in lesson["cells"]}
+        worth = {grade_id(cell): roles_of(cell).get("points", 0) for cell in lesson["cells"]}
         for folder in (course / "autograded").glob("*/"):
             # Formgrader cannot show a copy that is missing or damaged.
             with suppress(FileNotFoundError, NotADirectoryError, ValueError, KeyError):
@@ -93,18 +93,13 @@ def reprice(course: Path, name: str, lessons: Mapping[str, Notebook]) -> bool:
 
 def _reprice_copy(path: Path, worth: Mapping[str, float]) -> bool:
     copy = json.loads(path.read_bytes())
-    graded = (roles for roles in map(_roles, copy["cells"]) if "points" in roles)
+    graded = (roles for roles in map(roles_of, copy["cells"]) if "points" in roles)
     stale = [roles for roles in graded if roles["points"] != worth.get(roles["grade_id"], 0)]
     for roles in stale:
         roles["points"] = worth.get(roles["grade_id"], 0)
     if stale:
         update(path, json.dumps(copy) + "\n")
     return bool(stale)
-
-
-def _roles(cell: Mapping[str, Any]) -> dict[str, Any]:
-    roles: dict[str, Any] = cell["metadata"].get("nbgrader", {})
-    return roles
 
 
 def _answers(marks: Marks) -> Changes:
